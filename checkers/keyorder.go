@@ -1,0 +1,77 @@
+package checkers
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/warren/warren/sim/history"
+)
+
+var (
+	keyOrderReads  = []history.Kind{history.Applied}
+	keyOrderCauses = slices.Concat(repeatCauses,
+		[]history.Cause{history.CompetingConsumers, history.ConcurrentWorkers, history.BrokerReordered})
+)
+
+// keyOrder holds when each group's first effects of owed messages come, for each producer and key,
+// in the order first sent. A message can become owed after its effect, so it judges at the end.
+type keyOrder struct {
+	*ledger
+	effects [][]firstEffect // by group, in the order they happened
+}
+
+type firstEffect struct {
+	message  history.MessageID
+	delivery uint32
+	client   history.ClientID
+	again    history.Cause
+}
+
+func newKeyOrder(l *ledger) checker {
+	return &keyOrder{ledger: l, effects: make([][]firstEffect, len(l.groups))}
+}
+
+func (c *keyOrder) observe(e *history.Event) {
+	if !c.isFirstEffect || c.message(e.Message).key == 0 {
+		return
+	}
+	effect := firstEffect{message: e.Message, client: e.Client}
+	if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
+		effect.delivery, effect.again = c.debts[i].lastDelivery, c.debts[i].again
+	}
+	index := c.cast.Clients[e.Client].Group
+	c.effects[index] = append(c.effects[index], effect)
+}
+
+func (c *keyOrder) conclude(found *findings) {
+	for index, effects := range c.effects {
+		var leaders keyTable // one more than the index of the effect that was sent last
+		for i, effect := range effects {
+			m := &c.messages[effect.message]
+			if !m.owed {
+				continue
+			}
+			leader := leaders.at(m)
+			if *leader == 0 || c.messages[effects[*leader-1].message].order < m.order {
+				*leader = uint32(i + 1)
+				continue
+			}
+			ahead := effects[*leader-1]
+			c.counts.Reordered++
+			found.add(Violation{
+				Queue: c.cast.Groups[index].Queue, Cause: whyLate(effect, ahead),
+				Message: effect.message, Other: ahead.message, Client: effect.client,
+			})
+		}
+	}
+}
+
+func whyLate(late, ahead firstEffect) history.Cause {
+	switch {
+	case late.delivery > ahead.delivery:
+		return cmp.Or(late.again, history.BrokerReordered)
+	case late.client != ahead.client:
+		return history.CompetingConsumers
+	}
+	return history.ConcurrentWorkers
+}

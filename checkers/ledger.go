@@ -1,0 +1,211 @@
+package checkers
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/sim/history"
+)
+
+// ledger holds the facts about each message that several checkers need.
+type ledger struct {
+	cast       *history.Cast
+	messages   []message // by MessageID
+	debts      []debt    // each message's lie together, in the order of its route
+	groups     []group
+	deliveries uint32
+	counts     Counts
+	succeeded  []int64
+
+	isFirstEffect bool // whether the Applied event being read is its group's first for the message
+	onFirstEffect func(effect *history.Event, latency time.Duration)
+}
+
+type message struct {
+	due        time.Duration
+	order      uint32 // its place among first sends, from 1; zero if never sent
+	key        uint32
+	route      uint32
+	firstDebt  uint32
+	producer   history.ClientID
+	owed       bool
+	failed     bool
+	rolledBack bool
+}
+
+// debt is one branch of one message.
+type debt struct {
+	lastDelivery uint32        // its place among all deliveries, from 1
+	again        history.Cause // the latest reason for it to be delivered once more
+	enqueued     bool
+	applied      bool
+}
+
+type group struct {
+	applied bitset
+	newest  keyTable // the greatest order applied, for effects that overwrite
+}
+
+func newLedger(cast *history.Cast) *ledger {
+	return &ledger{
+		cast:      cast,
+		messages:  make([]message, cast.Messages+1),
+		debts:     make([]debt, 0, cast.Messages),
+		groups:    make([]group, len(cast.Groups)),
+		succeeded: make([]int64, len(cast.Clients)),
+	}
+}
+
+func (l *ledger) observe(e *history.Event) {
+	switch e.Kind {
+	case history.Sent:
+		l.open(e)
+	case history.Owed:
+		if m := l.message(e.Message); !m.owed {
+			m.owed = true
+			l.succeeded[e.Client]++
+		}
+	case history.Failed:
+		if m := l.message(e.Message); !m.failed {
+			m.failed = true
+			l.counts.Failed++
+		}
+	case history.RolledBack:
+		l.message(e.Message).rolledBack = true
+	case history.Applied:
+		l.apply(e)
+	case history.Resent:
+		first, route := l.debtsOf(e.Message)
+		for i := range route {
+			l.debts[first+i].again = history.PublisherResent
+		}
+	case history.Enqueued, history.Delivered, history.Requeued, history.Restored:
+		if i := l.debtIndex(e.Message, e.Branch); i >= 0 {
+			l.follow(&l.debts[i], e)
+		}
+	}
+}
+
+func (l *ledger) open(e *history.Event) {
+	m := l.message(e.Message)
+	if m.order != 0 {
+		return
+	}
+	l.counts.Sent++
+	m.due, m.order, m.key, m.producer = e.Since, uint32(l.counts.Sent), e.Key, e.Client
+	m.route, m.firstDebt = e.Value, uint32(len(l.debts))
+	for range l.cast.Routes[m.route] {
+		l.debts = append(l.debts, debt{})
+	}
+}
+
+// follow notes why the next delivery of a debt would be a repeat, or late.
+func (l *ledger) follow(d *debt, e *history.Event) {
+	switch e.Kind {
+	case history.Delivered:
+		l.deliveries++
+		d.lastDelivery = l.deliveries
+	case history.Requeued:
+		d.again = e.Cause
+	case history.Restored:
+		if d.lastDelivery != 0 {
+			d.again = e.Cause
+		}
+	case history.Enqueued:
+		switch {
+		case e.Flags&history.DeadLettered != 0:
+			d.again = history.DeadLetterRetry
+		case d.enqueued:
+			d.again = history.PublisherResent
+		}
+		d.enqueued = true
+	}
+}
+
+func (l *ledger) apply(e *history.Event) {
+	m, index := l.message(e.Message), l.cast.Clients[e.Client].Group
+	if i := l.debtIndex(e.Message, e.Branch); i >= 0 {
+		l.debts[i].applied = true
+	}
+	g := &l.groups[index]
+	l.isFirstEffect = g.applied.add(e.Message)
+	if !l.isFirstEffect {
+		return
+	}
+	l.counts.Applied++
+	if m.key != 0 && l.cast.Groups[index].Effect.Overwrites() {
+		newest := g.newest.at(m)
+		*newest = max(*newest, m.order)
+	}
+	if l.onFirstEffect != nil && m.order != 0 {
+		l.onFirstEffect(e, e.At-m.due)
+	}
+}
+
+func (l *ledger) message(id history.MessageID) *message {
+	if int(id) >= len(l.messages) {
+		l.messages = extend(l.messages, int(id))
+	}
+	return &l.messages[id]
+}
+
+// debtsOf returns a message's route, and the index of the debt for its first entry.
+func (l *ledger) debtsOf(id history.MessageID) (int, history.Route) {
+	m := l.message(id)
+	if m.order == 0 {
+		return 0, nil
+	}
+	return int(m.firstDebt), l.cast.Routes[m.route]
+}
+
+// debtIndex returns the index of a message's debt on a branch, or -1 if it has none there.
+func (l *ledger) debtIndex(id history.MessageID, branch history.QueueID) int {
+	first, route := l.debtsOf(id)
+	low, high := 0, len(route)
+	for low < high {
+		switch middle := (low + high) / 2; {
+		case route[middle].Queue == branch:
+			return first + middle
+		case route[middle].Queue < branch:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return -1
+}
+
+// extend lengthens items with zero values until index is valid.
+func extend[T any](items []T, index int) []T {
+	if index < len(items) {
+		return items
+	}
+	return slices.Grow(items, index+1-len(items))[:index+1]
+}
+
+type bitset []uint64
+
+func (b bitset) has(id history.MessageID) bool {
+	return int(id/64) < len(b) && b[id/64]&(1<<(id%64)) != 0
+}
+
+// add reports whether id is new.
+func (b *bitset) add(id history.MessageID) bool {
+	if b.has(id) {
+		return false
+	}
+	*b = extend(*b, int(id/64))
+	(*b)[id/64] |= 1 << (id % 64)
+	return true
+}
+
+// keyTable holds a number for each producer and key.
+type keyTable [][]uint32
+
+func (t *keyTable) at(m *message) *uint32 {
+	if int(m.producer) >= len(*t) || int(m.key) >= len((*t)[m.producer]) {
+		*t = extend(*t, int(m.producer))
+		(*t)[m.producer] = extend((*t)[m.producer], int(m.key))
+	}
+	return &(*t)[m.producer][m.key]
+}

@@ -1,0 +1,155 @@
+package checkers
+
+import (
+	"cmp"
+
+	"github.com/warren/warren/sim/history"
+)
+
+var (
+	noLossReads = []history.Kind{
+		history.Sent, history.Skipped, history.Released, history.Held,
+		history.Enqueued, history.Refused, history.Removed, history.Restored, history.LeftBehind,
+	}
+	noLossCauses = []history.Cause{
+		history.PublishLost, history.NeverPublished, history.Unroutable, history.NotRouted, history.MissingExchange,
+		history.QueueUnavailable, history.Rejected, history.Expired, history.Overflow, history.Purged,
+		history.DeadLetterUnroutable, history.DeadLetterCycle, history.DeadLetterLost,
+		history.TransientQueue, history.TransientMessage, history.Unflushed, history.UnsyncedDisk, history.DiskWiped,
+		history.NodeLost, history.UnsyncedMirrorPromoted, history.UnreplicatedAtPromotion, history.PartitionLoser,
+		history.AutoAcked, history.AckedBeforeEffect, history.ErrorSwallowed, history.ClaimedNotApplied,
+		history.StaleVersion, history.AlreadyRecorded,
+	}
+)
+
+// noLoss holds when every debt of every owed message is settled on its own branch.
+type noLoss struct {
+	*ledger
+	fates  []fate // by debt
+	skips  map[skip]struct{}
+	relays []relay
+}
+
+// fate is where a debt's copy was last seen, and why it left.
+type fate struct {
+	queue   history.QueueID
+	cause   history.Cause
+	excuse  history.Cause // why a consumer let it go without an effect
+	held    bool
+	covered bool // by an effect that came another way
+}
+
+// skip is a delivery that a group took for a duplicate while its debt was open.
+type skip struct {
+	message history.MessageID
+	debt    int
+	group   int
+}
+
+type relay struct {
+	parentDebt int
+	child      history.MessageID
+}
+
+func newNoLoss(l *ledger) checker {
+	return &noLoss{ledger: l, fates: make([]fate, 0, l.cast.Messages), skips: map[skip]struct{}{}}
+}
+
+func (c *noLoss) observe(e *history.Event) {
+	switch {
+	case e.Kind == history.Sent:
+		c.fates = extend(c.fates, len(c.debts)-1)
+		if e.Parent != 0 {
+			c.relays = append(c.relays, relay{c.debtIndex(e.Parent, e.Branch), e.Message})
+		}
+	case e.Branch == 0: // not yet routed, so it concerns every branch
+		first, route := c.debtsOf(e.Message)
+		for i := range route {
+			c.follow(first+i, e)
+		}
+	default:
+		if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
+			c.follow(i, e)
+		}
+	}
+}
+
+func (c *noLoss) follow(debt int, e *history.Event) {
+	f := &c.fates[debt]
+	switch e.Kind {
+	case history.Enqueued, history.Restored:
+		f.queue, f.cause = e.Queue, history.NodeLost
+	case history.Refused, history.LeftBehind:
+		f.queue, f.cause = e.Queue, e.Cause
+	case history.Removed:
+		switch {
+		case e.Flags&history.DeadLettered != 0:
+			f.queue, f.cause = e.Queue, history.DeadLetterLost
+		case e.Flags&history.Outage == 0 || f.cause != history.UnsyncedMirrorPromoted:
+			f.queue, f.cause = e.Queue, e.Cause
+		}
+	case history.Skipped:
+		f.excuse = e.Cause
+		if !c.debts[debt].applied {
+			c.skips[skip{e.Message, debt, c.cast.Clients[e.Client].Group}] = struct{}{}
+		}
+	case history.Released:
+		if e.Cause == history.ErrorSwallowed {
+			f.excuse = e.Cause
+		}
+	case history.Held:
+		f.held = f.held || e.Branch != 0 || e.Queue == 0
+	}
+}
+
+func (c *noLoss) conclude(found *findings) {
+	for s := range c.skips {
+		if c.wasRightToSkip(s) {
+			c.fates[s.debt].covered = true
+		}
+	}
+	for _, r := range c.relays {
+		if r.parentDebt >= 0 && c.messages[r.child].owed {
+			c.fates[r.parentDebt].covered = true // the child's own debts stand in for it
+		}
+	}
+	for id := range c.messages {
+		m := &c.messages[id]
+		first, route := c.debtsOf(history.MessageID(id))
+		for i, owes := range route {
+			switch f := &c.fates[first+i]; {
+			case c.debts[first+i].applied || f.covered:
+			case f.held:
+				c.counts.Parked++
+			case m.owed:
+				c.counts.Lost++
+				found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: history.MessageID(id)})
+			}
+		}
+	}
+}
+
+// wasRightToSkip does not take the consumer's word: the group must have applied the message,
+// or a later value of a key that it overwrites.
+func (c *noLoss) wasRightToSkip(s skip) bool {
+	g, m := &c.groups[s.group], &c.messages[s.message]
+	return g.applied.has(s.message) || m.key != 0 && *g.newest.at(m) > m.order
+}
+
+func (f *fate) explain(m *message, owes history.Debt) history.Cause {
+	switch {
+	case f.cause == history.Acked:
+		return cmp.Or(f.excuse, history.AckedBeforeEffect)
+	case f.cause == history.AutoAcked:
+		return cmp.Or(f.excuse, history.AutoAcked)
+	case f.cause != history.NoCause:
+		return f.cause
+	case owes.Queue == 0:
+		return history.Unroutable
+	case owes.Unbound:
+		return history.NotRouted
+	case m.failed:
+		return history.NeverPublished
+	}
+	return history.PublishLost
+}

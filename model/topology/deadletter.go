@@ -1,0 +1,105 @@
+package topology
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/sim/history"
+)
+
+var deathReasons = map[history.Cause]string{
+	history.Rejected: "rejected", history.Expired: "expired", history.Overflow: "maxlen",
+}
+
+// DeadLetter is a message as a queue republishes it.
+type DeadLetter struct {
+	Content *amqp.Content
+	Route   Route // without the queues that would close a cycle
+	Cycled  bool  // whether there were any
+}
+
+// DeadLetter readdresses a content that dies in a queue with a dead-letter exchange, and routes it.
+func (t *Topology) DeadLetter(from history.QueueID, original *amqp.Content, cause history.Cause, when amqp.Timestamp) DeadLetter {
+	q, settings := t.QueueByID(from)
+	content := *original
+	content.Exchange, content.Expiration = *settings.DeadLetterExchange, ""
+	content.Headers = t.recordDeath(original, q.Name.Name, deathReasons[cause], when)
+	if key := settings.DeadLetterRoutingKey; key != nil {
+		content.RoutingKey, content.ExtraKeys = *key, nil
+		delete(content.Headers, "CC")
+	}
+	letter := DeadLetter{Content: &content, Route: t.Route(q.Vhost, &content)}
+	letter.Route.Queues = slices.DeleteFunc(letter.Route.Queues, func(id history.QueueID) bool {
+		cycles := closesCycle(deaths(content.Headers), t.byID[id].Name.Name)
+		letter.Cycled = letter.Cycled || cycles
+		return cycles
+	})
+	return letter
+}
+
+func deaths(headers amqp.Table) []amqp.Table {
+	items, _ := headers["x-death"].([]any)
+	var tables []amqp.Table
+	for _, item := range items {
+		if table, ok := item.(amqp.Table); ok {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+// recordDeath returns the original's headers with this death first in x-death.
+func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, when amqp.Timestamp) amqp.Table {
+	keys := []any{original.RoutingKey}
+	for _, key := range original.Headers.Strings("CC") {
+		keys = append(keys, key)
+	}
+	death := amqp.Table{
+		"count": int64(1), "exchange": original.Exchange, "queue": queue, "reason": reason,
+		"routing-keys": keys, "time": when,
+	}
+	if original.Expiration != "" {
+		death["original-expiration"] = original.Expiration
+	}
+	var others []any
+	for _, earlier := range deaths(original.Headers) {
+		if earlier["queue"] != queue || earlier["reason"] != reason {
+			others = append(others, earlier)
+			continue
+		}
+		count, _ := earlier["count"].(int64)
+		death = maps.Clone(earlier)
+		death["count"] = count + 1
+	}
+	if t.profile.ReversesOlderDeaths {
+		slices.Reverse(others)
+	}
+
+	headers := amqp.Table{}
+	maps.Copy(headers, original.Headers)
+	summarise := func(prefix string) {
+		headers[prefix+"exchange"], headers[prefix+"queue"], headers[prefix+"reason"] = original.Exchange, queue, reason
+	}
+	if headers["x-death"] == nil {
+		summarise("x-first-death-")
+	}
+	if t.profile.LastDeathHeaders {
+		summarise("x-last-death-")
+	}
+	headers["x-death"] = append([]any{death}, others...)
+	return headers
+}
+
+// closesCycle reports whether the message has died in that queue with no rejection since.
+func closesCycle(deaths []amqp.Table, queue string) bool {
+	for _, death := range deaths {
+		if death["reason"] == "rejected" {
+			return false
+		}
+		if death["queue"] == queue {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,43 @@
+package topology
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/warren/warren/model/amqp"
+)
+
+var headersBindingArguments = map[string]valueCheck{"x-match": oneOf("all", "any", "all-with-x", "any-with-x")}
+
+type headersMatcher []*Binding
+
+func (m *headersMatcher) add(b *Binding) { *m = append(*m, b) }
+
+func (m *headersMatcher) match(into []*Binding, _ string, headers amqp.Table) []*Binding {
+	for _, b := range *m {
+		if headersMatch(b.Arguments, headers) {
+			into = append(into, b)
+		}
+	}
+	return into
+}
+
+func headersMatch(pattern, headers amqp.Table) bool {
+	mode, _ := pattern["x-match"].(string)
+	mode, withX := strings.CutSuffix(mode, "-with-x")
+	fields, matches := 0, 0
+	for key, want := range pattern {
+		if key == "x-match" || !withX && strings.HasPrefix(key, "x-") {
+			continue
+		}
+		fields++
+		// A field with no value asks only that the header be there.
+		if got, present := headers[key]; present && (want == nil || reflect.DeepEqual(want, got)) {
+			matches++
+		}
+	}
+	if mode == "any" {
+		return matches > 0
+	}
+	return matches == fields
+}

@@ -1,0 +1,183 @@
+package topology
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"github.com/warren/warren/model/amqp"
+)
+
+// Policy gives settings to the queues or exchanges whose names match.
+type Policy struct {
+	Name
+	Pattern    string
+	ApplyTo    string
+	Priority   int64
+	Definition amqp.Table
+	Operator   bool // an operator policy, which applies on top of the other
+}
+
+// PolicyTargets lists the values of apply-to.
+var PolicyTargets = []string{"all", "queues", "exchanges", "classic_queues", "quorum_queues", "streams"}
+
+type policy struct {
+	Policy
+	pattern *regexp2.Regexp // RabbitMQ's patterns are PCRE, with look-ahead
+}
+
+// patternTimeLimit only ever stops a pattern that backtracks without end, which SetPolicy then refuses.
+const patternTimeLimit = 2 * time.Second
+
+// SetPolicy adds a policy, or replaces the one of that name.
+func (t *Topology) SetPolicy(p Policy) error {
+	if err := t.checkDefinition(&p); err != nil {
+		return err
+	}
+	pattern, err := regexp2.Compile(p.Pattern)
+	if err != nil {
+		return fmt.Errorf("the pattern of policy '%s' is not valid: %w", p.Name.Name, err)
+	}
+	pattern.MatchTimeout = patternTimeLimit
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(t.queues)), slices.Collect(maps.Keys(t.exchanges))) {
+		if _, err := pattern.MatchString(name.Name); err != nil {
+			return fmt.Errorf("the pattern of policy '%s' backtracks for too long", p.Name.Name)
+		}
+	}
+	t.policies = slices.DeleteFunc(t.policies, func(old *policy) bool { return old.Name == p.Name && old.Operator == p.Operator })
+	added := &policy{p, pattern}
+	t.policies = append(t.policies, added)
+	t.resolveAll()
+	return nil
+}
+
+func (t *Topology) checkDefinition(p *Policy) error {
+	owner := fmt.Sprintf("policy '%s'", p.Name.Name)
+	if err := checkArguments(owner, p.Definition, policyKeys); err != nil {
+		return fmt.Errorf("%s", err.Reason)
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Definition)) {
+		switch {
+		case !strings.HasPrefix(key, "ha-"):
+		case !t.profile.Mirroring:
+			return fmt.Errorf("%s has %s, which RabbitMQ %s refuses: mirroring ended with 3.13", owner, key, t.profile.Name)
+		case p.Definition["ha-mode"] == nil:
+			return fmt.Errorf("%s has %s without ha-mode, which RabbitMQ refuses", owner, key)
+		}
+	}
+	switch params := p.Definition["ha-params"]; p.Definition["ha-mode"] {
+	case "all":
+		if params != nil {
+			return fmt.Errorf("%s has ha-params with ha-mode all, which RabbitMQ refuses", owner)
+		}
+	case "exactly":
+		if positive(params) != "" {
+			return fmt.Errorf("%s has ha-mode exactly, so ha-params must be a number of copies", owner)
+		}
+	case "nodes":
+		if len(p.Definition.Strings("ha-params")) == 0 {
+			return fmt.Errorf("%s has ha-mode nodes, so ha-params must be a list of nodes", owner)
+		}
+	}
+	return nil
+}
+
+func (t *Topology) resolveAll() {
+	for _, x := range t.exchanges {
+		t.resolveExchange(x)
+	}
+	for _, q := range t.Queues() {
+		t.addQueue(*q)
+	}
+}
+
+// contenders returns the policies of the highest priority that apply. RabbitMQ leaves a tie to chance.
+func (t *Topology) contenders(name Name, kind string, operator bool) []*policy {
+	var best []*policy
+	for _, p := range t.policies {
+		if p.Vhost != name.Vhost || p.Operator != operator || !t.appliesTo(p, kind) ||
+			len(best) > 0 && p.Priority < best[0].Priority {
+			continue
+		}
+		if matches, _ := p.pattern.MatchString(name.Name); !matches {
+			continue
+		}
+		if len(best) > 0 && p.Priority > best[0].Priority {
+			best = nil
+		}
+		best = append(best, p)
+	}
+	return best
+}
+
+// appliesTo takes "exchange" or a type of queue.
+func (t *Topology) appliesTo(p *policy, kind string) bool {
+	switch {
+	case kind == "exchange":
+		return p.ApplyTo == "all" || p.ApplyTo == "exchanges"
+	case kind == "classic" && slices.ContainsFunc(t.profile.NotForClassic, func(key string) bool { return p.Definition[key] != nil }):
+		return false
+	}
+	return p.ApplyTo == "all" || p.ApplyTo == "queues" || strings.HasPrefix(p.ApplyTo, kind)
+}
+
+func (t *Topology) definition(name Name, kind string, operator bool) amqp.Table {
+	if best := t.contenders(name, kind, operator); len(best) > 0 {
+		return best[0].Definition
+	}
+	return nil
+}
+
+// PoliciesOf returns the policies that may be in force on an exchange (kind "exchange") or a queue of a type.
+func (t *Topology) PoliciesOf(name Name, kind string) []Policy {
+	var found []Policy
+	for _, p := range slices.Concat(t.contenders(name, kind, false), t.contenders(name, kind, true)) {
+		found = append(found, p.Policy)
+	}
+	return found
+}
+
+// TiedPolicies returns the names of the policies that tie with another on some queue or exchange.
+func (t *Topology) TiedPolicies() []Name {
+	tied := map[*policy]bool{}
+	note := func(name Name, kind string) {
+		for _, operator := range []bool{false, true} {
+			if best := t.contenders(name, kind, operator); len(best) > 1 {
+				for _, p := range best {
+					tied[p] = true
+				}
+			}
+		}
+	}
+	for name, q := range t.queues {
+		note(name, q.Type())
+	}
+	for name := range t.exchanges {
+		note(name, "exchange")
+	}
+	var names []Name
+	for _, p := range t.policies {
+		if tied[p] {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// Preferring returns a copy in which these policies, in this order, win their ties.
+func (t *Topology) Preferring(winners []Name) *Topology {
+	rank := func(p *policy) int {
+		if i := slices.Index(winners, p.Name); i >= 0 {
+			return i
+		}
+		return len(winners)
+	}
+	clone := t.Clone()
+	slices.SortStableFunc(clone.policies, func(a, b *policy) int { return rank(a) - rank(b) })
+	clone.resolveAll()
+	return clone
+}

@@ -1,0 +1,166 @@
+package history
+
+// Cause says why an event happened or a property broke. Its name is stable; its number is not.
+type Cause uint8
+
+// The causes. The table below says what each means.
+const (
+	NoCause Cause = iota
+
+	// A publish goes astray.
+	PublishLost
+	NeverPublished
+	Unroutable
+	NotRouted
+	MissingExchange
+	QueueUnavailable
+
+	// A queue lets a message go.
+	Acked
+	AutoAcked
+	Rejected
+	Expired
+	Overflow
+	Purged
+	DeadLetterUnroutable
+	DeadLetterCycle
+	DeadLetterLost
+
+	// A node takes a message with it.
+	TransientQueue
+	TransientMessage
+	Unflushed
+	UnsyncedDisk
+	DiskWiped
+	NodeLost
+	UnsyncedMirrorPromoted
+	UnreplicatedAtPromotion
+	PartitionLoser
+
+	// A consumer lets a message go.
+	AckedBeforeEffect
+	ErrorSwallowed
+	ClaimedNotApplied
+	StaleVersion
+	AlreadyRecorded
+
+	// A message comes again, or late.
+	PublisherResent
+	ConsumerLost
+	RequeuedAfterError
+	MirrorPromoted
+	NodeRestarted
+	DeadLetterRetry
+	RoutedTwice
+	CompetingConsumers
+	ConcurrentWorkers
+	BrokerReordered
+
+	// A client fails.
+	Nacked
+	Returned
+	ConnectionLost
+	ClientCrashed
+	TransientError
+	Poison
+	StoreFailed
+	TransactionRolledBack
+	NeverSent
+
+	// Something never finishes.
+	Livelock
+	NeverAcked
+	NotConsuming
+	AwaitingConfirm
+	CannotConnect
+	AlwaysRefused
+
+	// The cluster changes.
+	Declared
+	PromotionRefused
+	NodeStopped
+	PeerLost
+	NodeJoined
+	MinorityPaused
+	SplitBrain
+
+	causeCount
+)
+
+var causes = [causeCount]struct{ name, meaning string }{
+	NoCause: {"unexplained", "the history does not say why"},
+
+	PublishLost:      {"publish-lost", "the publish never reached the queue, and the producer did not wait to find out"},
+	NeverPublished:   {"never-published", "the database committed, but the publish failed or never happened"},
+	Unroutable:       {"unroutable", "no binding matched, so the broker dropped it"},
+	NotRouted:        {"not-routed", "the exchange did not route it to this queue"},
+	MissingExchange:  {"missing-exchange", "the exchange did not exist"},
+	QueueUnavailable: {"queue-unavailable", "the queue was down, so the broker dropped it"},
+
+	Acked:                {"acked", "a consumer acknowledged it"},
+	AutoAcked:            {"auto-ack", "the broker forgot it on delivery (auto-ack), and the consumer never applied it"},
+	Rejected:             {"rejected", "a consumer rejected it, and the queue has no dead-letter exchange"},
+	Expired:              {"expired", "its TTL ran out, and the queue has no dead-letter exchange"},
+	Overflow:             {"overflow", "the queue was at its length limit"},
+	Purged:               {"purged", "the queue was purged or deleted"},
+	DeadLetterUnroutable: {"dead-letter-unroutable", "the dead-letter exchange is missing or routed it nowhere"},
+	DeadLetterCycle:      {"dead-letter-cycle", "it came round to the same queue with no rejection between, so the broker dropped it"},
+	DeadLetterLost:       {"dead-letter-lost", "dead-lettering is unconfirmed, and it never reached the target queue"},
+
+	TransientQueue:          {"transient-queue", "the queue is not durable, and its node went down"},
+	TransientMessage:        {"transient-message", "it was not persistent, and the queue's node went down"},
+	Unflushed:               {"unflushed", "the node died before writing it to disk"},
+	UnsyncedDisk:            {"unsynced-disk", "it was written but not synced when the power failed"},
+	DiskWiped:               {"disk-wiped", "the only disk that held it was wiped"},
+	NodeLost:                {"node-lost", "the node that held it went down, and the queue did not get it back"},
+	UnsyncedMirrorPromoted:  {"unsynced-mirror-promoted", "a mirror that had never been given it was promoted to master"},
+	UnreplicatedAtPromotion: {"unreplicated-at-promotion", "it had not yet reached the mirror that was promoted"},
+	PartitionLoser:          {"partition-loser", "only the losing side of a partition held it, and that side was restarted"},
+
+	AckedBeforeEffect: {"acked-before-effect", "the consumer acknowledged it first, then never applied it"},
+	ErrorSwallowed:    {"error-swallowed", "the handler failed and acknowledged it anyway"},
+	ClaimedNotApplied: {"claimed-not-applied", "its id was claimed by an attempt that never applied it, so the retry was skipped"},
+	StaleVersion:      {"stale-version", "a later version of its key was applied first, so it was skipped"},
+	AlreadyRecorded:   {"already-recorded", "its id was already recorded"},
+
+	PublisherResent:    {"resent", "the producer published it again"},
+	ConsumerLost:       {"consumer-lost", "its consumer's channel died before the broker had the ack, so it was redelivered"},
+	RequeuedAfterError: {"requeued", "the handler failed and requeued it"},
+	MirrorPromoted:     {"mirror-promoted", "a promoted mirror delivered it again"},
+	NodeRestarted:      {"node-restarted", "a restarted node read it back from disk"},
+	DeadLetterRetry:    {"dead-letter-retry", "it came back through a dead-letter exchange"},
+	RoutedTwice:        {"routed-twice", "it reached the same consumer by two routes"},
+	CompetingConsumers: {"competing-consumers", "two instances handled messages of one key at once"},
+	ConcurrentWorkers:  {"concurrent-workers", "two workers of one instance handled messages of one key at once"},
+	BrokerReordered:    {"broker-reordered", "the broker delivered a later message first"},
+
+	Nacked:                {"nacked", "the broker nacked it"},
+	Returned:              {"returned", "the broker returned it as unroutable"},
+	ConnectionLost:        {"connection-lost", "the connection died"},
+	ClientCrashed:         {"client-crashed", "the process died"},
+	TransientError:        {"transient-error", "a transient error"},
+	Poison:                {"poison", "a poison message"},
+	StoreFailed:           {"store-failed", "a call to the database or cache failed"},
+	TransactionRolledBack: {"rolled-back", "it was published inside a database transaction that rolled back"},
+	NeverSent:             {"never-sent", "no producer sent it"},
+
+	Livelock:        {"livelock", "it was delivered again and again and never applied"},
+	NeverAcked:      {"never-acked", "a consumer holds it and will never acknowledge it"},
+	NotConsuming:    {"not-consuming", "no consumer is taking messages from the queue"},
+	AwaitingConfirm: {"awaiting-confirm", "the producer waits for a confirm that will never come"},
+	CannotConnect:   {"cannot-connect", "the producer has no working connection and will not get one"},
+	AlwaysRefused:   {"always-refused", "the broker refuses every resend"},
+
+	Declared:         {"declared", "it was declared"},
+	PromotionRefused: {"promotion-refused", "no mirror is synchronised, so none is promoted"},
+	NodeStopped:      {"node-stopped", "its node was stopped"},
+	PeerLost:         {"peer-lost", "lost contact with another node"},
+	NodeJoined:       {"node-joined", "is running again"},
+	MinorityPaused:   {"minority-paused", "pauses, as it cannot see a majority"},
+	SplitBrain:       {"split-brain", "finds that the cluster has split"},
+}
+
+func (c Cause) String() string { return causes[c].name }
+
+// Meaning explains the cause in a clause.
+func (c Cause) Meaning() string { return causes[c].meaning }

@@ -1,0 +1,124 @@
+// Package history is the record of a run: who took part, and what happened, in order.
+// A history stands alone, so this package must know neither the model nor the checkers.
+package history
+
+import "time"
+
+// Every kind of identifier counts from 1; zero means none.
+type (
+	// MessageID names a business message: one order or payment, however often it is published.
+	MessageID uint32
+	// CopyID names one publish, or one dead-lettering, of a message into one queue.
+	CopyID uint32
+	// QueueID indexes Cast.Queues.
+	QueueID uint32
+	// ClientID indexes Cast.Clients.
+	ClientID uint16
+	// NodeID is the number in a node's name.
+	NodeID uint8
+)
+
+// Event is one thing that happened. It holds no pointers; each Kind says which fields it sets.
+type Event struct {
+	At      time.Duration
+	Since   time.Duration // when the message was due to be sent, or the call began
+	Message MessageID
+	Parent  MessageID // the message that this one was relayed from
+	Copy    CopyID
+	Queue   QueueID
+	Branch  QueueID // the queue that the copy first entered, whose debt it carries
+	Key     uint32  // the business key
+	Value   uint32
+	Client  ClientID
+	Node    NodeID
+	Kind    Kind
+	Cause   Cause
+	Flags   Flags
+}
+
+// Flags qualify an event.
+type Flags uint8
+
+const (
+	// Redelivered is AMQP's flag on a delivery.
+	Redelivered Flags = 1 << iota
+	// AutoAck marks a delivery that the broker forgot as it sent it.
+	AutoAck
+	// DeadLettered marks a copy that leaves for, or arrives from, a dead-letter exchange.
+	DeadLettered
+	// Outage marks a copy that left with its queue's master, and may come back with the next.
+	Outage
+	// Unacked marks a held copy that is out with a consumer.
+	Unacked
+)
+
+// Kind says what happened.
+type Kind uint8
+
+// What clients observe. With Held, these decide every verdict.
+const (
+	// Sent: a producer first hands over Message. Key, Since, Value (an index of Cast.Routes), Client;
+	// for a relay, Parent and Branch.
+	Sent Kind = iota + 1
+	// Resent: Client publishes Message again, for Cause.
+	Resent
+	// Confirmed: Node's confirm or commit-ok for Message reaches Client.
+	Confirmed
+	// Owed: Client tells its caller that Message succeeded.
+	Owed
+	// Failed: Client gives up on Message, for Cause.
+	Failed
+	// RolledBack: the database transaction behind Message is undone, for Cause.
+	RolledBack
+	// Applied: Client's effect for Message, of Branch, from Queue, takes hold. Since.
+	Applied
+	// Skipped: Client takes Message for a duplicate, for Cause. Branch, Queue.
+	Skipped
+	// Errored: Client's handler fails on Message, for Cause. Branch, Queue.
+	Errored
+	// Released: Client is done with an AutoAck delivery, or acknowledges one that failed. Cause, Branch, Queue.
+	Released
+	// Livelocked: Client has failed on Message so often that the run stops repeating it. Branch, Queue.
+	Livelocked
+	// Unfinished: at the end Client still has Value messages to send, the first being Message, for Cause.
+	Unfinished
+	// Held: at the end Queue, or else Client's memory, holds Message, of Branch. Unacked.
+	Held
+)
+
+// What happens inside the broker. These explain a verdict and never decide one.
+const (
+	// Enqueued: Node's Queue takes Copy of Message, of Branch. DeadLettered.
+	Enqueued Kind = iota + Held + 1
+	// Refused: Message, of Branch, does not get into Queue (or any, if that is zero), for Cause.
+	Refused
+	// Delivered: Node writes Message, of Branch, from Queue, to Client. Redelivered, AutoAck.
+	Delivered
+	// Requeued: Copy goes back into Queue, for Cause.
+	Requeued
+	// Removed: Copy leaves Node's Queue, for Cause. DeadLettered, Outage.
+	Removed
+	// QueueUp: Node becomes Queue's master, for Cause. Restored events follow.
+	QueueUp
+	// Restored: a new master has Copy, for Cause.
+	Restored
+	// LeftBehind: Node was promoted without Message, which Queue's old master held.
+	LeftBehind
+	// QueueDown: Queue has no master, for Cause.
+	QueueDown
+	// MirrorAdded: Node starts to mirror Queue, and lacks Value of its messages.
+	MirrorAdded
+	// MirrorSynced: Node's mirror of Queue has caught up.
+	MirrorSynced
+	// NodeChanged: Node does what Cause says, about node Value if that is set.
+	NodeChanged
+	// Disconnected: Client finds its connection to Node dead.
+	Disconnected
+	// FaultBegan: the fault of index Value in Cast.Faults strikes Node, Client or a store; at Message, if aimed.
+	FaultBegan
+	// FaultEnded: that fault is undone.
+	FaultEnded
+
+	// KindCount is one more than the greatest Kind.
+	KindCount
+)

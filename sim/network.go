@@ -1,0 +1,76 @@
+package sim
+
+import "time"
+
+// Linux's retransmission timeout starts at the first value and doubles up to the second.
+const (
+	firstRetransmit   = 200 * time.Millisecond
+	longestRetransmit = 120 * time.Second
+)
+
+// LinkSpeed describes every path of a healthy network.
+type LinkSpeed struct {
+	Latency        Time  // one way; each packet takes from half to one and a half times this
+	BytesPerSecond int64 // of each direction of a connection
+}
+
+// Network joins processes.
+type Network struct {
+	kernel       *Kernel
+	latency      Time
+	picosPerByte int64
+	cuts         map[path]int // a count, as faults can overlap
+}
+
+type path struct{ from, to *Process }
+
+// NewNetwork returns a healthy network with no processes.
+func NewNetwork(kernel *Kernel, speed LinkSpeed) *Network {
+	return &Network{
+		kernel:       kernel,
+		latency:      speed.Latency,
+		picosPerByte: 1e12 / speed.BytesPerSecond,
+		cuts:         map[path]int{},
+	}
+}
+
+// Kernel returns the kernel that the network runs on.
+func (n *Network) Kernel() *Kernel { return n.kernel }
+
+// Cut silently drops every packet from one process to another until a matching Repair.
+func (n *Network) Cut(from, to *Process) {
+	n.cuts[path{from, to}]++
+	to.refreshSockets()
+}
+
+// Repair undoes one Cut. Stalled connections resume at their next retransmission.
+func (n *Network) Repair(from, to *Process) {
+	n.cuts[path{from, to}]--
+	to.refreshSockets()
+}
+
+// CanTalk reports whether a handshake between two processes would complete now.
+func (n *Network) CanTalk(a, b *Process) bool {
+	return a.running && b.running && !a.frozen && !b.frozen && !n.isCut(a, b) && !n.isCut(b, a)
+}
+
+func (n *Network) isCut(from, to *Process) bool { return n.cuts[path{from, to}] > 0 }
+
+// nextRetransmit returns the first retransmission, not before now, of a packet first dropped at since.
+func nextRetransmit(since, now Time) Time {
+	at := since + firstRetransmit
+	for wait := firstRetransmit; at < now; at += wait {
+		wait = min(2*wait, longestRetransmit)
+	}
+	return at
+}
+
+// retransmitStall draws the delay that packet loss adds to one packet.
+func retransmitStall(random *Rand, loss Chance) Time {
+	const mostTries = 5 // a longer run of drops is a cut, which failure detectors must see
+	var stall Time
+	for try := 0; try < mostTries && random.Hits(loss); try++ {
+		stall += firstRetransmit << try
+	}
+	return stall
+}

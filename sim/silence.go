@@ -1,0 +1,103 @@
+package sim
+
+// Heartbeat says how one end of a connection notices that the other has gone silent.
+// Beats are never sent: their absence is computed when something breaks. The zero value never notices.
+type Heartbeat struct {
+	Interval Time // between the peer's beats on an idle connection
+	Soonest  Time // the least and the most silence that this end takes to give up
+	Latest   Time
+}
+
+// silence is why one end of a connection hears nothing, and what it will do about it.
+type silence struct {
+	heartbeat Heartbeat
+	lastHeard Time
+	giveUp    *Timer
+
+	stalled      bool // the inbound path is cut, or waits for a retransmission since its repair
+	stalledSince Time
+	retransmit   *Timer
+
+	blackholed  bool
+	vanished    bool // this end lost power
+	forgotten   bool // and its machine is back, to answer any packet with a reset
+	sentUnheard bool // this end has written to a peer that is gone
+}
+
+func (s *silence) stopTimers() {
+	if s.giveUp != nil {
+		s.giveUp.Stop()
+		s.retransmit.Stop()
+	}
+}
+
+// Expect sets how this end detects a silent peer.
+func (s *Socket[F]) Expect(heartbeat Heartbeat) {
+	s.silence.heartbeat = heartbeat
+	s.refresh()
+}
+
+func (s *Socket[F]) refreshBothEnds() {
+	s.refresh()
+	s.peer.refresh()
+}
+
+// refresh brings this end's timers in line with the state of the path and the peer.
+func (s *Socket[F]) refresh() {
+	if s.closed {
+		return
+	}
+	state := &s.silence
+	if state.giveUp == nil {
+		state.giveUp = s.process.NewTimer(s.timeOut)
+		state.retransmit = s.kernel.NewTimer(s.resume)
+	}
+	switch cut := s.process.network.isCut(s.peer.process, s.process); {
+	case cut && !state.stalled:
+		state.stalled, state.stalledSince = true, s.kernel.now
+		s.arrival.Stop()
+	case cut:
+		state.retransmit.Stop()
+	case state.stalled:
+		state.retransmit.Set(nextRetransmit(state.stalledSince, s.kernel.now))
+	}
+	switch silent := state.stalled || state.blackholed || s.peer.silence.vanished || s.peer.process.frozen; {
+	case !silent:
+		state.giveUp.Stop()
+	case state.heartbeat.Latest > 0 && !state.giveUp.IsSet():
+		lastBeat := s.kernel.now - s.random.Between(0, state.heartbeat.Interval)
+		patience := s.random.Between(state.heartbeat.Soonest, state.heartbeat.Latest)
+		state.giveUp.Set(max(state.lastHeard, lastBeat) + patience)
+	}
+}
+
+func (s *Socket[F]) resume() {
+	s.silence.stalled = false
+	s.refresh()
+	s.awaitNext()
+}
+
+func (s *Socket[F]) timeOut() {
+	s.Close()
+	s.handler.Disconnected()
+}
+
+func (s *Socket[F]) vanish() {
+	s.silence.vanished = true
+	s.peer.silence.sentUnheard = s.inbound.Len() > 0
+	s.silence.stalledSince = s.kernel.now
+	s.shut()
+	s.peer.refresh()
+}
+
+// machineBack resets the peer when its next retransmission or heartbeat meets the rebooted machine.
+func (s *Socket[F]) machineBack() {
+	s.silence.forgotten = true
+	peer, now := s.peer, s.kernel.now
+	switch interval := peer.silence.heartbeat.Interval; {
+	case peer.silence.sentUnheard:
+		peer.endAt(nextRetransmit(s.silence.stalledSince, now))
+	case interval > 0:
+		peer.endAt(now + s.random.Between(0, interval))
+	}
+}

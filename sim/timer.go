@@ -1,0 +1,40 @@
+package sim
+
+// Timer is a reusable appointment with the kernel. Setting one allocates nothing.
+type Timer struct {
+	kernel     *Kernel
+	owner      *Process // nil for what no crash or pause affects
+	fire       func()
+	place      int // index in the agenda plus one; zero when not there
+	background bool
+	overdue    bool // came due while its owner was frozen
+}
+
+// NewTimer returns an unset timer that belongs to no process.
+func (k *Kernel) NewTimer(fire func()) *Timer { return &Timer{kernel: k, fire: fire} }
+
+// InBackground marks an unset timer as one that does not keep the kernel from being Quiet.
+func (t *Timer) InBackground() *Timer {
+	t.background = true
+	return t
+}
+
+// Set makes the timer fire at that time, or now if it is past, in place of any earlier setting.
+func (t *Timer) Set(at Time) {
+	t.overdue = false
+	t.kernel.book(t, at)
+}
+
+// SetAfter makes the timer fire after a delay.
+func (t *Timer) SetAfter(delay Time) { t.Set(t.kernel.now + delay) }
+
+// Stop cancels the timer if it is set.
+func (t *Timer) Stop() {
+	t.overdue = false
+	if t.place != 0 {
+		t.kernel.remove(t.place - 1)
+	}
+}
+
+// IsSet reports whether the timer has yet to fire.
+func (t *Timer) IsSet() bool { return t.place != 0 || t.overdue }
