@@ -1,0 +1,159 @@
+package broker
+
+import (
+	"slices"
+
+	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/sim/history"
+)
+
+// review does whatever falls to this node, given the record and the members that it knows of.
+func (s *site) review() {
+	s.openEarly()
+	n, r := s.node, &s.record
+	switch {
+	case !n.running || n.settling || r.state == nonexistent:
+	case s.master != nil:
+		s.master.reviewMirrors()
+	case r.state != live && r.master.node == n.id:
+		s.recover()
+	case r.state == live && n.isGone(r.master):
+		s.succeed()
+	case r.state != live:
+		s.deleteIfTransient()
+	case s.mirror != nil:
+		s.mirror.dropOrphanedPublishes()
+	}
+}
+
+// succeed deals with a dead master. Every member picks the same heir, the eldest mirror, and only that one acts.
+func (s *site) succeed() {
+	n, r := s.node, s.record
+	_, settings := s.declaration()
+	heirs := slices.DeleteFunc(slices.Clone(r.mirrors), n.isGone)
+	switch {
+	case len(heirs) == 0:
+		s.install(r.without(s.stateWithoutMaster(false)))
+		s.review()
+	case heirs[0].node != n.id:
+	case settings.Mirroring.PromoteOnFailure || slices.ContainsFunc(heirs, isSynced):
+		s.promote(heirs[1:])
+	default:
+		s.noteQueue(history.QueueDown, history.PromotionRefused)
+		s.publishRecord(r.without(orphaned))
+		s.review()
+	}
+}
+
+func (s *site) stateWithoutMaster(clean bool) availability {
+	switch _, settings := s.declaration(); {
+	case settings.Mirroring.Mode != "":
+		return halted
+	case clean:
+		return shutDown
+	}
+	return crashed
+}
+
+func (s *site) deleteIfTransient() {
+	if q, _ := s.declaration(); !q.Durable && s.record.term != 0 && s.node.mayChangeMetadata() {
+		s.node.editTopology().DeleteQueue(q.Name)
+		s.delete()
+	}
+}
+
+func (s *site) newRecord(replicaID uint32) record {
+	n := s.node
+	return record{term: n.cluster.newID(), state: live, master: replica{node: n.id, life: n.life, id: replicaID}}
+}
+
+// recover starts a master from this node's disk, which is empty for a new queue.
+func (s *site) recover() {
+	cause := history.NodeRestarted
+	if s.record.term == 0 {
+		cause = history.Declared
+	}
+	r := s.newRecord(s.node.cluster.newID())
+	s.startMaster(&r, s.store.recover(), cause)
+	s.publishRecord(r)
+	s.master.advance()
+	s.review()
+}
+
+// promote makes this node's mirror the master. It cannot know what was delivered, so it flags everything.
+func (s *site) promote(others []replica) {
+	heir, old := s.mirror, s.record.master.node
+	entries := heir.entries.values()
+	for i := range entries {
+		entries[i].Redelivered = true
+	}
+	r := s.newRecord(heir.id)
+	r.mirrors, s.mirror = others, nil
+	s.startMaster(&r, entries, history.MirrorPromoted)
+	s.noteLeftBehind(old, heir)
+	for i := range r.mirrors {
+		r.mirrors[i].synced = s.master.track(r.mirrors[i])
+	}
+	s.share(r)
+	s.master.alignMirrors(r.mirrors, entries)
+	s.install(r)
+	s.master.advance()
+	for i := range heir.publishes {
+		for l := range heir.publishes[i].All() {
+			l.entry.Redelivered = true
+			s.master.open(l)
+		}
+	}
+	s.review()
+}
+
+// noteLeftBehind records what the old master had and the heir lacks. No node could know this.
+func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
+	held := s.node.cluster.lastHeld[s.id]
+	if survivor := s.node.cluster.Node(old).knownSite(s.id); survivor != nil && survivor.master != nil {
+		held = survivor.master.queue.Entries()
+	}
+	delete(s.node.cluster.lastHeld, s.id)
+	mine := s.record.mirrors[slices.IndexFunc(s.record.mirrors, func(m replica) bool { return m.id == heir.id })]
+	for i := range held {
+		switch entry := &held[i]; {
+		case heir.entries.find(entry.Seq) != nil:
+		case entry.Seq < mine.since && !mine.synced:
+			s.note(history.LeftBehind, entry, history.UnsyncedMirrorPromoted)
+		default:
+			s.note(history.LeftBehind, entry, history.UnreplicatedAtPromotion)
+		}
+	}
+}
+
+// end is this queue's part in its node going down.
+func (s *site) end(how ending) {
+	s.mirror, s.early = nil, nil
+	if s.master == nil {
+		s.store.close(how, nil)
+		return
+	}
+	q, settings := s.declaration()
+	entries := s.master.queue.Entries()
+	if len(s.record.mirrors) > 0 {
+		s.node.cluster.lastHeld[s.id] = entries
+	}
+	explain := s.store.close(how, entries)
+	s.stopMaster(func(entry *queue.Entry) history.Cause {
+		switch {
+		case how == lostPartition && settings.Mirroring.Mode != "":
+			return history.PartitionLoser
+		case !q.Durable:
+			return history.TransientQueue
+		}
+		return explain(entry)
+	}, history.Outage)
+	handsOver := len(s.record.mirrors) > 0 &&
+		(settings.Mirroring.PromoteOnShutdown || slices.ContainsFunc(s.record.mirrors, isSynced))
+	if how.clean() && !handsOver {
+		if len(s.record.mirrors) > 0 {
+			s.noteQueue(history.QueueDown, history.PromotionRefused)
+		}
+		s.publishRecord(s.record.without(s.stateWithoutMaster(true)))
+	}
+}

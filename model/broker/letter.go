@@ -1,0 +1,112 @@
+package broker
+
+import (
+	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/sim/history"
+)
+
+// letter is what channels, masters and mirrors send one another, on one node or between two.
+// What goes with every message is plain data. The rest is an errand: a function for the receiving
+// node to run, which may carry values from the sender but must not reach back into it.
+type letter struct {
+	kind    letterKind
+	from    history.NodeID
+	origin  history.NodeID // of the publish that a replicate speaks of
+	verdict verdict
+	outcome queue.Outcome
+	more    bool // another settle follows
+	dead    bool // a publish of a dead letter
+	queue   history.QueueID
+	to      queue.Subscription // the channel concerned, and the consumer if it is a delivery
+	ticket  uint64             // what to confirm a publish with; zero if nobody waits
+	serial  uint64             // orders a node's publishes
+	version version64          // of the record that a publish was addressed by
+	receipt queue.Receipt
+	entry   queue.Entry
+	errand  func(*Node)
+}
+
+type letterKind uint8
+
+const (
+	publishLetter   letterKind = iota // to the master and every mirror
+	confirmLetter                     // from each of those
+	deliverLetter                     // from the master
+	settleLetter                      // to the master
+	replicateLetter                   // from the master: what it made of a publish
+	forgetLetter                      // from the master: an entry is gone
+	masterErrand                      // waits its turn with the master's other work
+	nodeErrand
+	membershipErrand // the only kind that non-members may send
+)
+
+// verdict is one replica's answer to a publish.
+type verdict uint8
+
+const (
+	accepted verdict = iota
+	refused
+	absent // there is no such replica
+)
+
+// post sends a letter. One to a node with no link is lost, as that node will be found to be.
+func (n *Node) post(to history.NodeID, l *letter) {
+	l.from = n.id
+	if to == n.id {
+		*n.mailbox.Grow() = *l
+		return
+	}
+	size := amqp.MethodSize
+	if l.kind == publishLetter || l.kind == deliverLetter || l.kind == replicateLetter {
+		size += int(l.entry.Size)
+	}
+	n.transmit(to, l, size)
+}
+
+func (n *Node) transmit(to history.NodeID, l *letter, size int) {
+	if link := n.peers[to].link; link != nil {
+		link.socket.Send(l, size)
+	}
+}
+
+func (n *Node) tell(to history.NodeID, errand func(*Node)) {
+	n.post(to, &letter{kind: nodeErrand, errand: errand})
+}
+
+func (n *Node) tellMembers(errand func(*Node)) {
+	for member := range n.members().all() {
+		n.tell(member, errand)
+	}
+}
+
+// readMail handles what the node has sent to itself. Every way into a node ends with it,
+// so no handler ever runs inside another.
+func (n *Node) readMail() {
+	for n.mailbox.Len() > 0 {
+		n.reading = *n.mailbox.Front()
+		n.mailbox.DropFront()
+		n.open(&n.reading)
+	}
+	for _, ch := range n.confirming {
+		ch.sendConfirms()
+	}
+	n.confirming = n.confirming[:0]
+}
+
+func (n *Node) open(l *letter) {
+	switch l.kind {
+	case nodeErrand, membershipErrand:
+		l.errand(n)
+	case confirmLetter:
+		if ch := n.cluster.channels[l.to.Channel.ID]; ch != nil {
+			ch.confirmed(l.ticket, l.from, l.verdict)
+		}
+	case deliverLetter:
+		if ch := n.cluster.channels[l.to.Channel.ID]; ch != nil {
+			ch.deliver(l)
+		}
+	default:
+		n.site(l.queue).open(l)
+	}
+}

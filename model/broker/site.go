@@ -1,0 +1,174 @@
+package broker
+
+import (
+	"slices"
+
+	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/sim/history"
+)
+
+// site is all that one node has of one queue: its record, perhaps a master or a mirror, and a store.
+type site struct {
+	node    *Node
+	id      history.QueueID
+	record  record
+	holders nodeSet // of the record
+	master  *master
+	mirror  *mirror
+	store   *store
+
+	seen  [MaxNodes + 1]uint64 // by node: the last of its publishes that a master has dealt with
+	early []letter             // publishes addressed by a record that has yet to arrive here
+}
+
+func (n *Node) knownSite(id history.QueueID) *site {
+	if int(id) < len(n.sites) {
+		return n.sites[id]
+	}
+	return nil
+}
+
+func (n *Node) site(id history.QueueID) *site {
+	if s := n.knownSite(id); s != nil {
+		return s
+	}
+	if missing := int(id) + 1 - len(n.sites); missing > 0 {
+		n.sites = append(n.sites, make([]*site, missing)...)
+	}
+	n.sites[id] = &site{node: n, id: id, store: newStore(n)}
+	return n.sites[id]
+}
+
+// eachSite visits the queues that exist.
+func (n *Node) eachSite(visit func(*site)) {
+	for _, s := range n.sites {
+		if s != nil && s.record.state != nonexistent {
+			visit(s)
+		}
+	}
+}
+
+func (s *site) declaration() (*topology.Queue, *topology.Settings) {
+	return s.node.topology.QueueByID(s.id)
+}
+
+func (n *Node) learn(records []sharedRecord) {
+	for _, shared := range records {
+		s := n.site(shared.queue)
+		if q, _ := s.declaration(); q != nil && shared.record.version() > s.record.version() {
+			s.install(shared.record)
+			s.review()
+		}
+	}
+}
+
+// publishRecord makes a record of this node's writing known, here and to every member.
+func (s *site) publishRecord(r record) {
+	s.share(r)
+	s.install(r)
+}
+
+func (s *site) share(r record) {
+	records := []sharedRecord{{s.id, r}}
+	s.node.tellMembers(func(m *Node) { m.learn(records) })
+}
+
+// install makes this node's replica and channels agree with a record.
+func (s *site) install(r record) {
+	n, old := s.node, s.record
+	s.record, s.holders = r, 0
+	for _, h := range r.holders() {
+		s.holders |= setOf(h.node)
+	}
+	if s.master != nil && (r.state != live || r.master.id != s.master.id) {
+		s.stopMaster(func(*queue.Entry) history.Cause { return history.Purged }, 0)
+	}
+	mine := slices.IndexFunc(r.mirrors, func(m replica) bool { return m.node == n.id && m.life == n.life })
+	switch {
+	case mine >= 0 && (s.mirror == nil || s.mirror.id != r.mirrors[mine].id):
+		s.startMirror(r.mirrors[mine].id)
+	case mine < 0 && r.master.node != n.id:
+		s.mirror = nil
+		s.store.erase()
+	}
+	n.eachChannel(func(ch *channel) { ch.recordChanged(s, &old) })
+}
+
+func (s *site) openEarly() {
+	early := s.early
+	s.early = nil
+	for i := range early {
+		s.open(&early[i])
+	}
+}
+
+func (s *site) open(l *letter) {
+	switch {
+	case l.kind == publishLetter && l.version > s.record.version():
+		s.early = append(s.early, *l)
+	case s.master != nil:
+		s.master.open(l)
+	case s.mirror != nil:
+		s.mirror.open(l)
+	case l.kind == publishLetter:
+		s.node.confirm(l, absent)
+	}
+}
+
+// tellMaster has the master do something, if it is still there when the errand arrives.
+func (s *site) tellMaster(work func(*master)) {
+	if s.record.state != live {
+		return
+	}
+	id, masterID := s.id, s.record.master.id
+	s.node.post(s.record.master.node, &letter{kind: masterErrand, queue: id, errand: func(n *Node) {
+		if m := n.sites[id].master; m.id == masterID {
+			work(m)
+		}
+	}})
+}
+
+func (s *site) releaseChannelsOn(lost history.NodeID) {
+	if s.master != nil {
+		s.tellMaster(func(m *master) { m.release(func(c queue.Channel) bool { return c.Node == lost }) })
+	}
+}
+
+// greet tells a new member of a queue that this node leads, and perhaps gives it a mirror.
+func (s *site) greet() {
+	if s.master != nil {
+		r := s.record
+		r.revision += 2 // outranks the record that the member wrote itself, if it had lost this node
+		s.publishRecord(r)
+	}
+	s.review()
+}
+
+func (s *site) reconfigure() {
+	if s.master != nil {
+		_, settings := s.declaration()
+		s.master.reconfigure(settings)
+	}
+	s.review()
+}
+
+// delete removes all trace of a queue that is no longer declared.
+func (s *site) delete() {
+	if s.record.state != nonexistent {
+		s.install(record{term: s.record.term, revision: s.record.revision + 1})
+	}
+}
+
+// note records something that happened to an entry here.
+func (s *site) note(kind history.Kind, entry *queue.Entry, cause history.Cause) *history.Event {
+	event := s.noteQueue(kind, cause)
+	event.Message, event.Branch, event.Copy = entry.Business, entry.Branch, entry.Copy
+	return event
+}
+
+func (s *site) noteQueue(kind history.Kind, cause history.Cause) *history.Event {
+	event := s.node.cluster.recorder.Add(kind)
+	event.Queue, event.Node, event.Cause = s.id, s.node.id, cause
+	return event
+}

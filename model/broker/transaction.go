@@ -1,0 +1,67 @@
+package broker
+
+import "github.com/warren/warren/model/amqp"
+
+// transaction is what a channel holds back until tx.commit.
+type transaction struct {
+	publishes   []heldPublish
+	settlements []settlement
+	committing  bool
+	refused     bool
+}
+
+type heldPublish struct {
+	message amqp.Message
+	flags   amqp.Flags
+	route   route
+}
+
+func (ch *channel) transact(method amqp.Method) *amqp.Error {
+	tx := ch.transaction
+	switch {
+	case method == amqp.TxSelect && ch.confirms:
+		return amqp.Errorf(amqp.PreconditionFailed, "cannot switch from confirm to tx mode")
+	case method == amqp.TxSelect:
+		if tx == nil {
+			ch.transaction = &transaction{}
+		}
+	case tx == nil:
+		return amqp.Errorf(amqp.PreconditionFailed, "channel is not transactional")
+	case method == amqp.TxCommit:
+		ch.commit()
+		return nil
+	default:
+		for _, s := range tx.settlements {
+			ch.deliveries.find(s.tag).settling = false
+		}
+		tx.publishes, tx.settlements = nil, nil
+	}
+	ch.sendOK()
+	return nil
+}
+
+func (ch *channel) commit() {
+	tx := ch.transaction
+	for i := range tx.publishes {
+		p := &tx.publishes[i]
+		ch.dispatch(p.message, p.flags, &p.route)
+	}
+	ch.settle(tx.settlements)
+	tx.publishes, tx.settlements = tx.publishes[:0], tx.settlements[:0]
+	ch.busy, tx.committing = true, true
+	ch.finishCommit()
+}
+
+// finishCommit answers tx.commit once every queue has. A transaction is not atomic: some may have said no.
+func (ch *channel) finishCommit() {
+	tx := ch.transaction
+	if !tx.committing || ch.unconfirmed.len() > 0 {
+		return
+	}
+	var err *amqp.Error
+	if tx.refused {
+		err = amqp.Errorf(amqp.PreconditionFailed, "partial tx completion")
+	}
+	tx.committing, tx.refused = false, false
+	ch.finish(&amqp.Frame{Method: amqp.OK}, err)
+}

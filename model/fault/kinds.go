@@ -1,0 +1,196 @@
+package fault
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/model/app"
+	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/sim"
+)
+
+// Name names a kind of fault.
+type Name string
+
+// Targets is a set of the sorts of thing that faults strike.
+type Targets uint8
+
+// The sorts.
+const (
+	Nodes Targets = 1 << iota
+	Producers
+	Consumers
+	Databases
+	Caches
+
+	Clients = Producers | Consumers
+)
+
+// Kind is one kind of fault.
+type Kind struct {
+	Name      Name
+	Targets   Targets
+	Site      app.Site // the only moment at which it can happen, if there is one
+	TakesDown bool     // it takes a node out of the cluster
+	Silent    bool     // others find out only by timing out
+	Options   []string // the keys that only some kinds take
+
+	begins, ends string
+	strike       func(*strike) (undo func())
+}
+
+// What a fault does when it does not say how much.
+const (
+	defaultDelay = 100 * time.Millisecond
+	defaultLoss  = sim.Certain / 10
+)
+
+var kinds = []*Kind{
+	{Name: "drop-packets", Targets: Nodes | Clients, Options: []string{"loss"}, strike: dropPackets, begins: "starts to lose packets", ends: "stops losing packets"},
+	{Name: "delay", Targets: Nodes | Clients, Options: []string{"by"}, strike: delay, begins: "gets a slow network", ends: "has a fast network again"},
+	{Name: "reset-connection", Targets: Clients, strike: resetConnection, begins: "has its connection reset"},
+	{Name: "blackhole", Targets: Clients, Silent: true, strike: blackhole, begins: "has its connection silently cut"},
+	{Name: "lose-ack", Targets: Consumers, Site: app.AckInFlight, strike: resetConnection, begins: "loses its connection with an ack in flight"},
+	{Name: "lose-confirm", Targets: Producers, Site: app.ConfirmInFlight, strike: resetConnection, begins: "loses its connection with a confirm in flight"},
+	{Name: "partition", Targets: Nodes, TakesDown: true, Silent: true, Options: []string{"from", "direction"}, strike: partition, begins: "is cut off from the other nodes", ends: "can reach the other nodes again"},
+	{Name: "crash-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
+	{Name: "stop-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Stop), begins: "shuts down", ends: "restarts"},
+	{Name: "wipe-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
+	{Name: "pause-node", Targets: Nodes, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
+	{Name: "crash-consumer", Targets: Consumers, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "stop-consumer", Targets: Consumers, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
+	{Name: "pause-consumer", Targets: Consumers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "crash-producer", Targets: Producers, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "store-outage", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
+	{Name: "store-timeout", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
+	{Name: "cache-wipe", Targets: Caches, strike: wipeCache, begins: "loses all its keys"},
+}
+
+// Choices lists the values.
+func (Name) Choices() []Name {
+	var names []Name
+	for _, kind := range kinds {
+		names = append(names, kind.Name)
+	}
+	return names
+}
+
+// Kind returns the kind of that name, which must be one of Choices.
+func (n Name) Kind() *Kind {
+	return kinds[slices.IndexFunc(kinds, func(kind *Kind) bool { return kind.Name == n })]
+}
+
+// Lasts reports whether the fault has an end, rather than being over at once.
+func (k *Kind) Lasts() bool { return k.ends != "" }
+
+func dropPackets(s *strike) func() {
+	losses := &s.holds(s.process()).losses
+	loss := cmp.Or(s.Loss, defaultLoss)
+	apply := func() { s.process().SetLoss(slices.Max(append([]sim.Chance{0}, *losses...))) }
+	*losses = append(*losses, loss)
+	apply()
+	return func() {
+		i := slices.Index(*losses, loss)
+		*losses = slices.Delete(*losses, i, i+1)
+		apply()
+	}
+}
+
+func delay(s *strike) func() {
+	by := cmp.Or(s.By, defaultDelay)
+	s.process().AddDelay(by)
+	return func() { s.process().AddDelay(-by) }
+}
+
+func slowDisk(s *strike) func() {
+	by := cmp.Or(s.By, defaultDelay)
+	s.node.Disk().AddSlowdown(by)
+	return func() { s.node.Disk().AddSlowdown(-by) }
+}
+
+func resetConnection(s *strike) func() {
+	if socket := s.client.Socket(); socket != nil {
+		socket.Reset()
+	}
+	return nil
+}
+
+func blackhole(s *strike) func() {
+	if socket := s.client.Socket(); socket != nil {
+		socket.Blackhole()
+	}
+	return nil
+}
+
+func partition(s *strike) func() {
+	each := func(change func(from, to *sim.Process)) {
+		for _, other := range s.Cluster.Nodes() {
+			if other == s.node || s.From != 0 && other.ID() != s.From {
+				continue
+			}
+			if s.Direction != Inbound {
+				change(s.process(), other.Process())
+			}
+			if s.Direction != Outbound {
+				change(other.Process(), s.process())
+			}
+		}
+	}
+	each(s.Apps.Network.Cut)
+	return func() {
+		each(s.Apps.Network.Repair)
+		s.Cluster.NetworkChanged()
+	}
+}
+
+func pause(s *strike) func() {
+	s.process().Freeze()
+	return lastToLetGo(&s.holds(s.process()).frozen, func() {
+		s.process().Thaw()
+		s.Cluster.NetworkChanged()
+	})
+}
+
+func endNode(how func(*broker.Node)) func(*strike) func() {
+	return func(s *strike) func() {
+		how(s.node)
+		return lastToLetGo(&s.holds(s.process()).down, s.node.Start)
+	}
+}
+
+func endClient(how func(*app.Client)) func(*strike) func() {
+	return func(s *strike) func() {
+		how(s.client)
+		return lastToLetGo(&s.holds(s.process()).down, s.client.Restart)
+	}
+}
+
+// lastToLetGo makes overlapping faults of one target end together.
+func lastToLetGo(holders *int, undo func()) func() {
+	*holders++
+	return func() {
+		if *holders--; *holders == 0 {
+			undo()
+		}
+	}
+}
+
+func afflictStore(add func(*store.Server, int)) func(*strike) func() {
+	return func(s *strike) func() {
+		server := &s.Apps.Database.Server
+		if s.Aim.Store == Cache {
+			server = &s.Apps.Cache.Server
+		}
+		add(server, 1)
+		return func() { add(server, -1) }
+	}
+}
+
+func wipeCache(s *strike) func() {
+	s.Apps.Cache.Wipe()
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package model puts a cluster, its applications and their faults together, and runs them to the end.
+// It writes a history, and must know nothing of how that is judged.
+package model
+
+import (
+	"time"
+
+	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/app"
+	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/history"
+)
+
+// Plan is everything about a run but its seed. Clients are numbered producers first.
+type Plan struct {
+	Broker          broker.Config
+	Network         sim.LinkSpeed
+	DatabaseLatency sim.Time
+	CacheLatency    sim.Time
+	Producers       []app.ProducerConfig
+	Consumers       []app.ConsumerConfig
+	Faults          []fault.Fault
+	MaxSteps        uint64
+}
+
+// Ending is how a run ended.
+type Ending struct {
+	Complete bool // false if it ran out of steps or of time
+	Digest   uint64
+	Struck   []bool // by fault
+}
+
+// Horizon is the latest virtual time, well short of overflow with any timer added.
+const Horizon = 100 * 365 * 24 * time.Hour
+
+// futileRounds is how often every client may retry, with nothing else left to happen, before it is stuck.
+const futileRounds = 10
+
+// Run simulates a plan and feeds its history to the readers.
+func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
+	kernel := sim.NewKernel(seed)
+	network := sim.NewNetwork(kernel, plan.Network)
+	recorder := history.NewRecorder(kernel, readers...)
+	contents := &amqp.Contents{}
+	cluster := broker.NewCluster(plan.Broker, network, recorder, contents)
+	apps := &app.Env{
+		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(),
+		Database: &store.Database{Server: store.NewServer(plan.DatabaseLatency, kernel.Stream("database"))},
+		Cache:    &store.Cache{Server: store.NewServer(plan.CacheLatency, kernel.Stream("cache"))},
+		Dial: func(node history.NodeID, from *sim.Process, client history.ClientID, heartbeat sim.Time) *sim.Socket[amqp.Frame] {
+			return cluster.Node(node).Dial(from, client, heartbeat)
+		},
+	}
+	for i := range plan.Producers {
+		apps.AddProducer(&plan.Producers[i])
+	}
+	for i := range plan.Consumers {
+		apps.AddConsumer(&plan.Consumers[i])
+	}
+	injector := &fault.Injector{Cluster: cluster, Apps: apps, NetTickTime: plan.Broker.NetTickTime}
+	injector.Schedule(plan.Faults)
+
+	complete := runToEnd(kernel, apps, plan)
+	if complete {
+		cluster.RecordHoldings()
+		apps.RecordLeftovers()
+	}
+	recorder.Flush()
+	return Ending{Complete: complete, Digest: recorder.Digest(), Struck: injector.Struck()}
+}
+
+// runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.
+func runToEnd(kernel *sim.Kernel, apps *app.Env, plan *Plan) bool {
+	patience := futileRounds * plan.longestRetryDelay()
+	var progress uint64
+	var futile sim.Time
+	for kernel.Steps() < plan.MaxSteps && kernel.Now() < Horizon {
+		if kernel.Quiet() {
+			next, retrying := kernel.Next()
+			if progress != apps.Progress() {
+				progress, futile = apps.Progress(), 0
+			}
+			if futile += next - kernel.Now(); !retrying || futile > patience {
+				return true
+			}
+		}
+		kernel.Step()
+	}
+	return false
+}
+
+func (p *Plan) longestRetryDelay() sim.Time {
+	var longest sim.Time
+	for i := range p.Producers {
+		longest = max(longest, p.Producers[i].ReconnectDelay, p.Producers[i].ResendDelay)
+	}
+	for i := range p.Consumers {
+		longest = max(longest, p.Consumers[i].ReconnectDelay)
+	}
+	return longest
+}
