@@ -1,19 +1,24 @@
 package checkers
 
-import "github.com/warren/warren/sim/history"
+import (
+	"cmp"
+
+	"github.com/warren/warren/sim/history"
+)
 
 var (
 	drainsReads  = []history.Kind{history.Livelocked, history.Unfinished, history.Held}
 	drainsCauses = []history.Cause{
 		history.Livelock, history.NeverAcked, history.NotConsuming,
-		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused,
+		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.NoCause,
 	}
 )
 
-// drains holds when producers finish, and every queue that has a consumer empties.
+// drains holds when producers finish, and every client buffer and every queue that has a consumer empties.
 type drains struct {
-	queues    []leftover // by QueueID
-	producers []Violation
+	cast      *history.Cast
+	queues    []leftover  // by QueueID, with what their consumers have buffered
+	producers []Violation // by ClientID
 }
 
 // leftover is what one queue still holds. All of it is blamed on whatever blocks the rest.
@@ -26,7 +31,7 @@ type leftover struct {
 }
 
 func newDrains(l *ledger) checker {
-	c := &drains{queues: make([]leftover, len(l.cast.Queues))}
+	c := &drains{cast: l.cast, queues: make([]leftover, len(l.cast.Queues)), producers: make([]Violation, len(l.cast.Clients))}
 	for _, g := range l.cast.Groups {
 		c.queues[g.Queue].consumed = true
 	}
@@ -34,12 +39,21 @@ func newDrains(l *ledger) checker {
 }
 
 func (c *drains) observe(e *history.Event) {
-	switch q := &c.queues[e.Queue]; {
+	queue := e.Queue
+	if queue == 0 && e.Client != 0 && c.cast.Clients[e.Client].Group != history.NoGroup {
+		queue = c.cast.Groups[c.cast.Clients[e.Client].Group].Queue
+	}
+	switch q, producer := &c.queues[queue], &c.producers[e.Client]; {
 	case e.Kind == history.Unfinished:
-		c.producers = append(c.producers, Violation{Cause: e.Cause, Message: e.Message, Client: e.Client, Count: int64(e.Value)})
+		*producer = Violation{Cause: e.Cause, Message: e.Message, Client: e.Client, Count: max(int64(e.Value), 1)}
 	case e.Kind == history.Livelocked:
 		if q.livelocked.Message == 0 {
 			q.livelocked = Violation{Cause: history.Livelock, Message: e.Message, Client: e.Client}
+		}
+	case queue == 0:
+		if producer.Cause == history.NoCause { // or else Unfinished has counted its buffer
+			producer.Message, producer.Client = cmp.Or(producer.Message, e.Message), e.Client
+			producer.Count++
 		}
 	default:
 		q.count++
@@ -55,7 +69,9 @@ func (c *drains) observe(e *history.Event) {
 
 func (c *drains) conclude(found *findings) {
 	for _, v := range c.producers {
-		found.add(v)
+		if v.Count > 0 {
+			found.add(v)
+		}
 	}
 	for id, q := range c.queues {
 		if !q.consumed || q.count == 0 {

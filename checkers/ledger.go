@@ -124,15 +124,15 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 
 func (l *ledger) apply(e *history.Event) {
 	m, index := l.message(e.Message), l.cast.Clients[e.Client].Group
-	if i := l.debtIndex(e.Message, e.Branch); i >= 0 {
+	if i := l.debtIndex(e.Message, e.Branch); i >= 0 && !l.debts[i].applied {
 		l.debts[i].applied = true
+		l.counts.Applied++
 	}
 	g := &l.groups[index]
 	l.isFirstEffect = g.applied.add(e.Message)
 	if !l.isFirstEffect {
 		return
 	}
-	l.counts.Applied++
 	if m.key != 0 && l.cast.Groups[index].Effect.Overwrites() {
 		newest := g.newest.at(m)
 		*newest = max(*newest, m.order)

@@ -2,6 +2,7 @@ package checkers
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/warren/warren/sim/history"
 )
@@ -108,8 +109,8 @@ func (c *noLoss) conclude(found *findings) {
 			c.fates[s.debt].covered = true
 		}
 	}
-	for _, r := range c.relays {
-		if r.parentDebt >= 0 && c.messages[r.child].owed {
+	for _, r := range slices.Backward(c.relays) { // the last hop of a chain first
+		if r.parentDebt >= 0 && (c.messages[r.child].owed || c.isSettled(r.child)) {
 			c.fates[r.parentDebt].covered = true // the child's own debts stand in for it
 		}
 	}
@@ -127,6 +128,17 @@ func (c *noLoss) conclude(found *findings) {
 			}
 		}
 	}
+}
+
+// isSettled reports whether a message got through on every branch, as even one that failed may.
+func (c *noLoss) isSettled(id history.MessageID) bool {
+	first, route := c.debtsOf(id)
+	for i := first; i < first+len(route); i++ {
+		if f := &c.fates[i]; !c.debts[i].applied && !f.covered && !f.held {
+			return false
+		}
+	}
+	return true
 }
 
 // wasRightToSkip does not take the consumer's word: the group must have applied the message,
