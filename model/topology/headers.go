@@ -22,6 +22,15 @@ func (m *headersMatcher) match(into []*Binding, _ string, headers amqp.Table) []
 	return into
 }
 
+// sameValue compares as RabbitMQ does, to which 2 and 2.0 are equal.
+func sameValue(a, b any) bool {
+	isFloatOf := func(x, y any) bool {
+		whole, isWhole := y.(int64)
+		return isWhole && x == float64(whole)
+	}
+	return reflect.DeepEqual(a, b) || isFloatOf(a, b) || isFloatOf(b, a)
+}
+
 func headersMatch(pattern, headers amqp.Table) bool {
 	mode, _ := pattern["x-match"].(string)
 	mode, withX := strings.CutSuffix(mode, "-with-x")
@@ -32,7 +41,7 @@ func headersMatch(pattern, headers amqp.Table) bool {
 		}
 		fields++
 		// A field with no value asks only that the header be there.
-		if got, present := headers[key]; present && (want == nil || reflect.DeepEqual(want, got)) {
+		if got, present := headers[key]; present && (want == nil || sameValue(want, got)) {
 			matches++
 		}
 	}

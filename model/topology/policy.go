@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +17,7 @@ import (
 type Policy struct {
 	Name
 	Pattern    string
-	ApplyTo    string
+	ApplyTo    string // one of PolicyTargets; empty means all
 	Priority   int64
 	Definition amqp.Table
 	Operator   bool // an operator policy, which applies on top of the other
@@ -35,6 +36,9 @@ const patternTimeLimit = 2 * time.Second
 
 // SetPolicy adds a policy, or replaces the one of that name.
 func (t *Topology) SetPolicy(p Policy) error {
+	if p.ApplyTo = cmp.Or(p.ApplyTo, "all"); !slices.Contains(PolicyTargets, p.ApplyTo) {
+		return fmt.Errorf("policy '%s' has apply-to '%s', which must be one of %s", p.Name.Name, p.ApplyTo, strings.Join(PolicyTargets, ", "))
+	}
 	if err := t.checkDefinition(&p); err != nil {
 		return err
 	}
