@@ -49,6 +49,7 @@ func Connect[F any](near, far *Process) (*Socket[F], *Socket[F]) {
 	switch {
 	case !far.poweredOn:
 		b.vanish()
+		far.orphans = append(far.orphans, b)
 	case !far.running:
 		b.Close()
 	}

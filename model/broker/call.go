@@ -90,13 +90,12 @@ func (ch *channel) sendCall(c *call, masterID uint32) {
 // refusal returns the error for a queue with no master, or nil if RabbitMQ would wait for one.
 func (c *call) refusal() *amqp.Error {
 	s, queue := c.site, c.name.Describe("queue")
-	forgets := s.node.cluster.profile.ForgetsDownQueues
 	switch state := s.record.state; {
 	case state == nonexistent:
 		return amqp.Errorf(amqp.NotFound, "no %s", queue)
 	case s.record.term == 0: // its home node is only now starting it
 		return nil
-	case forgets && (state == crashed || state == shutDown):
+	case s.isForgotten():
 		return amqp.Errorf(amqp.NotFound, "home node 'rabbit@%s' of durable %s is down or inaccessible", s.record.master.node, queue)
 	case state == shutDown:
 		return amqp.Errorf(amqp.NotFound, "%s process is stopped by supervisor", queue)

@@ -96,8 +96,7 @@ func (ch *channel) declareQueue(args *amqp.Args, flags amqp.Flags) *amqp.Error {
 			return err
 		}
 		if s := n.site(q.ID); s.record.state == nonexistent {
-			s.install(record{state: halted, master: replica{node: home}})
-			s.review()
+			s.create(home)
 		}
 		return nil
 	}, func(err *amqp.Error) {

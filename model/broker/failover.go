@@ -3,6 +3,7 @@ package broker
 import (
 	"slices"
 
+	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/sim/history"
 )
@@ -57,8 +58,14 @@ func (s *site) stateWithoutMaster(clean bool) availability {
 
 func (s *site) deleteIfTransient() {
 	if q, _ := s.declaration(); !q.Durable && s.record.term != 0 && s.node.mayChangeMetadata() {
-		s.node.editTopology().DeleteQueue(q.Name)
-		s.delete()
+		id, term := s.id, s.record.term
+		_ = s.node.apply(&edit{func(n *Node) *amqp.Error {
+			if same := n.site(id); same.record.term <= term { // not one of that name declared since
+				n.editTopology().DeleteQueue(q.Name)
+				same.delete()
+			}
+			return nil
+		}})
 	}
 }
 
@@ -76,7 +83,7 @@ func (s *site) recover() {
 	r := s.newRecord(s.node.cluster.newID())
 	s.startMaster(&r, s.store.recover(), cause)
 	s.publishRecord(r)
-	s.master.advance()
+	s.tellMaster((*master).advance) // by errand, so that the node's other queues are up to take dead letters
 	s.review()
 }
 
@@ -150,7 +157,9 @@ func (s *site) end(how ending) {
 	}, history.Outage)
 	handsOver := len(s.record.mirrors) > 0 &&
 		(settings.Mirroring.PromoteOnShutdown || slices.ContainsFunc(s.record.mirrors, isSynced))
-	if how.clean() && !handsOver {
+	// Where routing forgets down queues, the other nodes see to that once this one is gone, however it went.
+	leftToOthers := settings.Mirroring.Mode == "" && s.node.cluster.profile.ForgetsDownQueues
+	if how.clean() && !handsOver && !leftToOthers {
 		if len(s.record.mirrors) > 0 {
 			s.noteQueue(history.QueueDown, history.PromotionRefused)
 		}

@@ -21,8 +21,8 @@ func (n *Node) tryToJoin() {
 		return
 	}
 	if running := n.peersWhere(func(p *peer) bool { return p.status != nil && p.status.running }); running != 0 {
-		joiner, life := n.id, n.life
-		n.post(running.lowest(), &letter{kind: membershipErrand, errand: func(s *Node) { s.sponsor(joiner, life) }})
+		joiner, life, inTouch := n.id, n.life, n.livesInTouch()
+		n.post(running.lowest(), &letter{kind: membershipErrand, errand: func(s *Node) { s.sponsor(joiner, life, inTouch) }})
 		return
 	}
 	if n.mayStartFirst(linked) {
@@ -61,30 +61,61 @@ func (n *Node) startFirst() {
 	n.run()
 }
 
-// sponsor answers a joiner, unless this node is about to announce a change that will make it ask again.
-func (n *Node) sponsor(joiner history.NodeID, life uint32) {
-	if !n.running || n.settling {
+// sponsor answers a joiner, unless something is about to be announced that will make it ask again.
+// The lowest member takes one at a time, or two that cannot reach each other could both get in.
+func (n *Node) sponsor(joiner history.NodeID, life uint32, inTouch []uint32) {
+	if !n.running || n.settling || n.sponsoring != 0 || n.members().lowest() < n.id {
 		return
 	}
-	w := &welcome{founding: n.founding, peers: make([]peer, len(n.peers)), metadata: n.shareMetadata()}
+	w := &welcome{founding: n.founding, peers: make([]peer, len(n.peers))}
 	for id, p := range n.peers {
 		w.peers[id] = peer{member: p.member, lost: p.lost}
 	}
 	w.peers[n.id].member, w.peers[joiner] = n.life, peer{}
+	if !w.suits(inTouch) {
+		return
+	}
+	w.metadata = n.shareMetadata()
 	n.eachSite(func(s *site) { w.records = append(w.records, sharedRecord{s.id, s.record}) })
+	n.sponsoring = setOf(joiner)
+	sponsor := n.id
 	n.post(joiner, &letter{kind: membershipErrand, errand: func(j *Node) {
-		if !j.running && j.life == life {
+		if !j.running && j.life == life && w.suits(j.livesInTouch()) {
 			j.join(w)
 		}
+		j.post(sponsor, &letter{kind: membershipErrand, errand: func(s *Node) { s.stopSponsoring(joiner) }})
 	}})
 }
 
-func (n *Node) join(w *welcome) {
-	for id, theirs := range w.peers {
-		if s := n.peers[id].status; theirs.member != 0 && (s == nil || s.life != theirs.member) {
-			return // it must be in touch with every member
+func (n *Node) stopSponsoring(joiner history.NodeID) {
+	if n.sponsoring.has(joiner) {
+		n.sponsoring = 0
+		n.announce()
+	}
+}
+
+// livesInTouch returns, by NodeID, the life that each peer has announced, or zero.
+func (n *Node) livesInTouch() []uint32 {
+	lives := make([]uint32, len(n.peers))
+	for id, p := range n.peers {
+		if p.status != nil {
+			lives[id] = p.status.life
 		}
 	}
+	return lives
+}
+
+// suits reports whether a joiner is in touch with every member, as it must be.
+func (w *welcome) suits(inTouch []uint32) bool {
+	for id, theirs := range w.peers {
+		if theirs.member != 0 && theirs.member != inTouch[id] {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *Node) join(w *welcome) {
 	for id, theirs := range w.peers {
 		n.peers[id].member, n.peers[id].lost = theirs.member, theirs.lost
 	}
@@ -96,6 +127,7 @@ func (n *Node) join(w *welcome) {
 }
 
 func (n *Node) run() {
+	n.reconcileSites() // drops the queues that were deleted meanwhile, before anything acts on them
 	n.running, n.needs, n.freshness = true, 0, n.now()
 	n.noteChange(history.NodeJoined, 0)
 	n.announce()

@@ -69,6 +69,7 @@ func (l *link) Disconnected() {
 	default:
 		n.beginSettling() // it may have been what made this node a majority
 	}
+	n.stopSponsoring(l.peer)
 	n.readMail()
 }
 

@@ -11,12 +11,19 @@ import (
 // Real stalls on 3.10.8 were 0.11 to 0.21 s.
 const failoverDelay = 150 * time.Millisecond
 
+// unrouteDelay is how long it takes to remove a lost node's unmirrored queues from routing.
+// On 3.10.8 a stream of 200 messages a second got 5 nacks meanwhile.
+const unrouteDelay = 25 * time.Millisecond
+
 // membership is a node's view of who is in its cluster.
 type membership struct {
 	peers    []peer // by NodeID
 	founding uint32 // which start of the whole cluster this node descends from
 	settling bool   // it has lost a member and not yet acted on that
 	settle   *sim.Timer
+	unroute  *sim.Timer
+
+	sponsoring nodeSet // the joiner, if any, that has yet to answer this node's welcome
 
 	// What decides when a stopped node may run again.
 	freshness  sim.Time // the last moment at which its metadata was the cluster's
@@ -109,7 +116,7 @@ func (n *Node) weigh(id history.NodeID) {
 func (n *Node) admit(id history.NodeID) {
 	p := &n.peers[id]
 	p.member, p.lost = p.status.life, min(p.lost, p.status.life-1)
-	n.offerMetadata(id)
+	n.offerEdits(id)
 	n.eachSite((*site).greet)
 	n.resubmitChanges()
 }
@@ -119,7 +126,9 @@ func (n *Node) admit(id history.NodeID) {
 func (n *Node) lose(id history.NodeID) {
 	p := &n.peers[id]
 	p.lost, p.member = p.member, 0
+	n.freshness = n.now() // it has outlived that member, even if it goes on to pause
 	n.noteChange(history.PeerLost, id)
+	n.commitWithout(id)
 	n.eachSite(func(s *site) { s.releaseChannelsOn(id) })
 	n.eachChannel(func(ch *channel) { ch.masterNodeLost(id) })
 	for i := range n.peers {
@@ -186,18 +195,37 @@ func (n *Node) beginSettling() {
 	n.settling = true
 	n.announce()
 	if n.peersWhere(func(p *peer) bool { return p.unheard != 0 }) == 0 {
+		n.unroute.SetAfter(unrouteDelay)
 		n.settle.SetAfter(failoverDelay)
 	} else {
+		n.unroute.Stop()
 		n.settle.Stop()
 	}
 }
 
+// unrouteLostQueues gives up on the queues that have no failover to wait for.
+func (n *Node) unrouteLostQueues() {
+	if n.mustPause() {
+		return
+	}
+	n.eachSite(func(s *site) {
+		if r := &s.record; r.state == live && len(r.mirrors) == 0 && n.isGone(r.master) {
+			s.succeed()
+		}
+	})
+}
+
 func (n *Node) actOnLosses() {
-	if n.pauseIfInMinority() {
+	if n.mustPause() {
+		n.pause(n.cluster.Size()/2 + 1)
 		return
 	}
 	n.settling, n.freshness = false, n.now()
 	n.eachSite((*site).review)
+	for member := range n.members().all() {
+		n.offerEdits(member)
+	}
+	n.answerCommits()
 	n.resubmitChanges()
 	n.announce()
 	n.cluster.considerMending()
@@ -205,12 +233,13 @@ func (n *Node) actOnLosses() {
 
 // leaveCluster keeps what a stopped node would find on its disk about the others.
 func (n *Node) leaveCluster() {
-	n.outlivedBy = n.members()
+	n.outlivedBy, n.sponsoring = n.members()|n.sponsoring, 0
 	if !n.settling {
 		n.freshness = n.now()
 	}
 	n.running, n.settling = false, false
 	n.life++
+	n.unroute.Stop()
 	n.settle.Stop()
 	for i := range n.peers {
 		p := &n.peers[i]

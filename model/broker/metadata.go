@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/warren/warren/model/amqp"
@@ -12,16 +13,16 @@ import (
 type metadata struct {
 	topology *topology.Topology
 	owned    bool
-	stamp    uint32 // of the last change; a greater one is newer
-	changes  []*change
+	stamp    uint32  // differs after each change, for caches of routes
+	edits    []*edit // that made this copy, in order
+	applied  map[*edit]bool
+
+	changes []*change // that this node has asked for
+	commits []*commit // that this node leads
 }
 
-// change is an edit of the metadata that this node has asked for. The lowest member puts all edits in
-// one order. An edit is asked for again whenever that member may have changed, so it must be safe to repeat.
-type change struct {
-	edit func(*Node) *amqp.Error
-	done func(*amqp.Error)
-}
+// edit is one change of the metadata, which each node makes once to its own copy.
+type edit struct{ work func(*Node) *amqp.Error }
 
 // SetPolicy is an operator's rabbitmqctl set_policy on this node.
 func (n *Node) SetPolicy(policy topology.Policy) error {
@@ -47,53 +48,33 @@ func (n *Node) editTopology() *topology.Topology {
 
 func (n *Node) shareMetadata() metadata {
 	n.owned = false
-	return metadata{topology: n.topology, stamp: n.stamp}
+	return metadata{topology: n.topology, stamp: n.stamp, edits: slices.Clip(n.edits), applied: maps.Clone(n.applied)}
 }
 
-// offerMetadata lets a new member catch up with what changed while it was away or joining.
-func (n *Node) offerMetadata(to history.NodeID) {
-	offered := n.shareMetadata()
-	n.tell(to, func(m *Node) {
-		if offered.stamp > m.stamp {
-			m.topology, m.owned, m.stamp = offered.topology, false, offered.stamp
-			m.reconcileSites()
-		}
-	})
-}
-
-func (n *Node) mayChangeMetadata() bool {
-	return !n.settling && (!n.cluster.profile.Khepri || n.isMajority(n.members()))
-}
-
-func (n *Node) change(edit func(*Node) *amqp.Error, done func(*amqp.Error)) {
-	c := &change{edit, done}
-	n.changes = append(n.changes, c)
-	n.submit(c)
-}
-
-func (n *Node) resubmitChanges() {
-	for _, c := range n.changes {
-		n.submit(c)
+// apply makes an edit here, unless it has been made already.
+func (n *Node) apply(e *edit) *amqp.Error {
+	if n.applied[e] {
+		return nil
 	}
+	err := e.work(n)
+	if err == nil {
+		if n.applied == nil {
+			n.applied = map[*edit]bool{}
+		}
+		n.edits, n.applied[e] = append(n.edits, e), true
+	}
+	return err
 }
 
-func (n *Node) submit(c *change) {
-	if !n.mayChangeMetadata() {
-		return
-	}
-	asker, edit := n.id, c.edit
-	n.tell((n.members() | setOf(n.id)).lowest(), func(leader *Node) {
-		err := edit(leader)
-		if err == nil {
-			leader.tellMembers(func(m *Node) { _ = edit(m) }) // the leader's verdict is the one that counts
-		}
-		leader.tell(asker, func(a *Node) {
-			if i := slices.Index(a.changes, c); i >= 0 {
-				a.changes = slices.Delete(a.changes, i, i+1)
-				c.done(err)
+// offerEdits lets a member catch up with what it missed: while away, while joining, or from a node that died.
+func (n *Node) offerEdits(to history.NodeID) {
+	if edits := n.edits; len(edits) > 0 {
+		n.tell(to, func(m *Node) {
+			for _, e := range edits {
+				_ = m.apply(e) // whoever asked for it has had the verdict that counts
 			}
 		})
-	})
+	}
 }
 
 // reconcileSites brings every queue on this node in line with the topology.

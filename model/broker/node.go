@@ -40,6 +40,7 @@ func newNode(c *Cluster, id history.NodeID) *Node {
 		}
 	}
 	n.settle = n.newTimer(n.actOnLosses)
+	n.unroute = n.newTimer(n.unrouteLostQueues)
 	n.rest = n.newTimer(n.tryToJoin)
 	return n
 }
@@ -139,7 +140,7 @@ func (n *Node) end(how ending) {
 			s.end(how)
 		}
 	}
-	n.connections, n.confirming, n.changes = nil, nil, nil
+	n.connections, n.confirming, n.changes, n.commits = nil, nil, nil, nil
 	n.mailbox.Truncate(0)
 	n.leaveCluster()
 	if how.clean() {

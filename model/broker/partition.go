@@ -33,14 +33,10 @@ func (n *Node) pausesInMinority() bool {
 	return n.cluster.config.PartitionHandling == PauseMinority && !n.cluster.profile.Khepri
 }
 
-// pauseIfInMinority counts a node that is up but waiting to join, as RabbitMQ does.
-func (n *Node) pauseIfInMinority() bool {
+// mustPause counts a node that is up but waiting to join, as RabbitMQ does.
+func (n *Node) mustPause() bool {
 	inTouch := n.peersWhere(func(p *peer) bool { return p.member != 0 || p.status != nil && !p.status.running })
-	if !n.pausesInMinority() || n.isMajority(inTouch) {
-		return false
-	}
-	n.pause(n.cluster.Size()/2 + 1)
-	return true
+	return n.pausesInMinority() && !n.isMajority(inTouch)
 }
 
 // partialPartition makes a partition whole: a member can still see a node that this one cannot.

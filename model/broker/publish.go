@@ -117,8 +117,7 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 // isForgotten reports whether routing passes over this queue as if it did not exist.
 func (s *site) isForgotten() bool {
 	state := s.record.state
-	return state != live &&
-		(state == nonexistent || s.node.cluster.profile.ForgetsDownQueues && (state == crashed || state == shutDown))
+	return state == nonexistent || state == crashed && s.node.cluster.profile.ForgetsDownQueues
 }
 
 // offer fills in a publish and sends it to the queue's master and mirrors.

@@ -33,7 +33,7 @@ const (
 	nonexistent availability = iota
 	live
 	crashed  // unmirrored, and its node is gone
-	shutDown // unmirrored, and its node was stopped
+	shutDown // unmirrored, and its node said that it was stopping
 	halted   // mirrored, with no mirror left: publishes are nacked
 	orphaned // its mirrors declined promotion: publishes hang until the master is back
 )

@@ -20,6 +20,8 @@ type site struct {
 
 	seen  [MaxNodes + 1]uint64 // by node: the last of its publishes that a master has dealt with
 	early []letter             // publishes addressed by a record that has yet to arrive here
+
+	undeclared record // one that overtook the queue's declaration, which comes by way of another node
 }
 
 func (n *Node) knownSite(id history.QueueID) *site {
@@ -56,11 +58,25 @@ func (s *site) declaration() (*topology.Queue, *topology.Settings) {
 func (n *Node) learn(records []sharedRecord) {
 	for _, shared := range records {
 		s := n.site(shared.queue)
-		if q, _ := s.declaration(); q != nil && shared.record.version() > s.record.version() {
+		switch q, _ := s.declaration(); {
+		case shared.record.version() <= s.record.version():
+		case q != nil:
 			s.install(shared.record)
 			s.review()
+		case shared.record.term > s.record.term && shared.record.version() > s.undeclared.version():
+			s.undeclared = shared.record
 		}
 	}
+}
+
+// create gives a newly declared queue its first record. The home node starts the master.
+func (s *site) create(home history.NodeID) {
+	r := record{state: halted, master: replica{node: home}}
+	if s.undeclared.term > s.record.term {
+		r = s.undeclared
+	}
+	s.install(r)
+	s.review()
 }
 
 // publishRecord makes a record of this node's writing known, here and to every member.
