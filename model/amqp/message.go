@@ -45,6 +45,11 @@ func (c *Contents) Add(content *Content) ContentID {
 // Get returns a stored content.
 func (c *Contents) Get(id ContentID) *Content { return c.all[id-1] }
 
+// HeaderKeys returns the routing keys that the CC and BCC headers add.
+func (c *Content) HeaderKeys() []string {
+	return append(c.Headers.Strings("CC"), c.Headers.Strings("BCC")...)
+}
+
 // WireSize is about what a frame with this content takes on the wire.
 func (c *Content) WireSize() int { return MethodSize + len(c.Exchange) + len(c.RoutingKey) + c.Size }
 

@@ -50,6 +50,15 @@ func (c *ConsumerConfig) steps() []step {
 	panic("unknown idempotency strategy " + string(c.Idempotency))
 }
 
+// Stores reports which stores the consumer's handler calls.
+func (c *ConsumerConfig) Stores() (database, cache bool) {
+	for _, s := range c.steps() {
+		database = database || !s.inCache && (!s.works || c.Effect != External)
+		cache = cache || s.inCache
+	}
+	return database, cache
+}
+
 // around puts the effect, as a call of its own, between a claim and a mark.
 func around(claim, mark *step) func(external bool) []step {
 	return func(external bool) []step {

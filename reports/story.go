@@ -1,0 +1,154 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/sim/history"
+)
+
+// StoryLine is one event of a failure, in words.
+type StoryLine struct {
+	At   string `json:"at"`
+	Who  string `json:"who"`
+	What string `json:"what"`
+}
+
+// Narrator keeps the events that tell how the witnesses of some violations came to fail.
+type Narrator struct {
+	cast       *history.Cast
+	violations []*Violation
+	journeys   map[history.MessageID]*journey
+	cluster    []numberedEvent // faults, and what they did to nodes and queues
+	read       int
+}
+
+type numberedEvent struct {
+	history.Event
+	number  int
+	skipped int // how many of its message's events were left out just before it
+}
+
+// journey is a message's first and last events. What lies between is a loop.
+type journey []numberedEvent
+
+const (
+	journeyStart = 8
+	journeyEnd   = 6
+	// mostClusterEvents bounds what a client that reconnects for ever can make a narrator keep.
+	mostClusterEvents = 100_000
+)
+
+// NewNarrator returns a narrator for violations whose first seed is the one about to be read.
+func NewNarrator(cast *history.Cast, violations []*Violation) *Narrator {
+	n := &Narrator{cast: cast, violations: violations, journeys: map[history.MessageID]*journey{}}
+	for _, v := range violations {
+		n.journeys[v.witness.Message], n.journeys[v.witness.Other] = &journey{}, &journey{}
+	}
+	delete(n.journeys, 0)
+	return n
+}
+
+// Read implements history.Reader.
+func (n *Narrator) Read(events []history.Event) {
+	for i := range events {
+		n.read++
+		switch e := &events[i]; {
+		case e.Message == 0 || e.Kind == history.FaultBegan:
+			if e.Cause != history.Declared && len(n.cluster) < mostClusterEvents {
+				n.cluster = append(n.cluster, numberedEvent{Event: *e, number: n.read})
+			}
+		case n.journeys[e.Message] != nil:
+			*n.journeys[e.Message] = append(*n.journeys[e.Message], numberedEvent{Event: *e, number: n.read})
+		}
+	}
+}
+
+// Tell gives each violation its story.
+func (n *Narrator) Tell() {
+	for _, v := range n.violations {
+		for _, e := range n.eventsOf(&v.witness) {
+			if e.skipped > 0 {
+				v.Story = append(v.Story, StoryLine{What: fmt.Sprintf("... %s of %s ...", count(e.skipped, "more event"), e.Message)})
+			}
+			who, what := describe(n.cast, &e.Event)
+			v.Story = append(v.Story, StoryLine{clockTime(e.At), who, what})
+		}
+	}
+}
+
+func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
+	events := n.journeys[witness.Message].about(witness)
+	if witness.Other != 0 && witness.Other != witness.Message {
+		for _, e := range n.journeys[witness.Other].about(witness) {
+			if e.Kind == history.Sent || e.Kind == history.Delivered || e.Kind == history.Applied {
+				events = append(events, e)
+			}
+		}
+	}
+	queues, clients := map[history.QueueID]bool{witness.Queue: true}, map[history.ClientID]bool{witness.Client: true}
+	var first, last time.Duration
+	for i, e := range events {
+		queues[e.Queue], clients[e.Client], last = true, true, max(last, e.At)
+		if i == 0 {
+			first = e.At
+		}
+	}
+	// A message that vanishes in flight has no event of its own after the fault that took it.
+	if lastKind := events[max(len(events)-1, 0):]; len(lastKind) > 0 && lastKind[0].Kind <= history.Failed {
+		last += 5 * time.Second
+	}
+	for _, e := range n.cluster {
+		if e.At <= last && n.bearsOn(&e.Event, queues, clients, first) {
+			events = append(events, e)
+		}
+	}
+	slices.SortFunc(events, func(a, b numberedEvent) int { return a.number - b.number })
+	return events
+}
+
+// bearsOn reports whether an event of the cluster may have touched a message that was sent at a time.
+func (n *Narrator) bearsOn(e *history.Event, queues map[history.QueueID]bool, clients map[history.ClientID]bool, sent time.Duration) bool {
+	switch e.Kind {
+	case history.FaultBegan, history.FaultEnded:
+		return e.Client == 0 || clients[e.Client]
+	case history.Disconnected:
+		return false
+	case history.NodeChanged:
+		return e.Cause == history.MinorityPaused || e.Cause == history.PartitionLoser
+	}
+	return queues[e.Queue] && (e.At >= sent || e.Kind != history.MirrorSynced)
+}
+
+// about returns the events on the branches that pass through a violation's queue, with any long loop cut short.
+func (j *journey) about(witness *checkers.Violation) []numberedEvent {
+	branches := map[history.QueueID]bool{0: true, witness.Queue: true}
+	for _, e := range *j {
+		if e.Queue == witness.Queue {
+			branches[e.Branch] = true
+		}
+	}
+	events := slices.DeleteFunc(slices.Clone(*j), func(e numberedEvent) bool {
+		return !branches[e.Branch] || e.Kind == history.Owed && j.isConfirmedAt(e.number-1) ||
+			e.Kind == history.Released && e.Cause == history.NoCause
+	})
+	if extra := len(events) - journeyStart - journeyEnd; extra > 1 {
+		events = slices.Delete(events, journeyStart, journeyStart+extra)
+		events[journeyStart].skipped = extra
+	}
+	return events
+}
+
+func (j *journey) isConfirmedAt(number int) bool {
+	i, found := slices.BinarySearchFunc(*j, number, func(e numberedEvent, number int) int { return e.number - number })
+	return found && (*j)[i].Kind == history.Confirmed
+}
+
+func clockTime(at time.Duration) string {
+	if at < time.Hour {
+		return fmt.Sprintf("%d.%04ds", at/time.Second, at%time.Second/(100*time.Microsecond))
+	}
+	return at.Truncate(time.Millisecond).String()
+}

@@ -1,0 +1,145 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/warren/warren/checkers"
+)
+
+// Detail is how much of a result to print.
+type Detail uint8
+
+// The amounts of detail.
+const (
+	Surprises Detail = iota // stories only of what was not expected
+	Stories                 // all stories
+	Figures                 // and what became of the messages
+)
+
+// page gathers lines, with users' text made safe for a terminal.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(strings.TrimRight(Printable(fmt.Sprintf(format, args...)), " ") + "\n")
+}
+
+// Headline returns the result in one line.
+func (r *Result) Headline() string {
+	var parts []string
+	for _, property := range r.violated() {
+		failing := map[uint64]bool{}
+		for _, v := range r.Violations {
+			for _, seed := range v.Seeds {
+				if v.Property == property {
+					failing[seed] = true
+				}
+			}
+		}
+		parts = append(parts, english.Sprintf("%s in %d of %s", property, len(failing), count(r.Seeds, "seed")))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, count(r.Seeds, "seed"))
+	}
+	broke, held := r.surprises()
+	switch {
+	case len(held) > 0:
+		parts = append(parts, fmt.Sprintf("but %s was expected to fail", joinProperties(held)))
+	case len(broke) > 0 && len(r.Expected) > 0:
+		parts = append(parts, fmt.Sprintf("but only %s was expected to fail", joinProperties(r.Expected)))
+	case len(r.Expected) > 0:
+		parts = append(parts, "as expected")
+	}
+	return Printable(fmt.Sprintf("%s  %s  %s", strings.ToUpper(string(r.Verdict)), r.Name, strings.Join(parts, ", ")))
+}
+
+func joinProperties(properties []checkers.Property) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(properties), "[]"), " ", " and ")
+}
+
+// Text returns the result for a terminal.
+func (r *Result) Text(detail Detail) string {
+	var p page
+	p.line("%s", r.Headline())
+	for _, reason := range r.Undecided {
+		p.line("  undecided: %s", reason)
+	}
+	for _, note := range r.Notes {
+		p.line("  note: %s", note)
+	}
+	for _, v := range r.Allowed {
+		p.line("  allowed: %s", v.heading())
+	}
+	spaced := false
+	for _, v := range r.Violations {
+		if detail >= Stories || !slices.Contains(r.Expected, v.Property) {
+			r.writeViolation(&p, v)
+			spaced = true
+		}
+	}
+	if detail >= Figures && r.Seeds > 0 {
+		r.writeFigures(&p)
+	} else if spaced {
+		p.line("")
+	}
+	return p.String()
+}
+
+func (v *Violation) heading() string {
+	return fmt.Sprintf("%s%s: %s, %s in %s", v.Property, when(v.Queue != "", " on "+v.Queue), v.Cause,
+		count(v.Count, "message"), count(len(v.Seeds), "seed"))
+}
+
+func (r *Result) writeViolation(p *page, v *Violation) {
+	p.line("")
+	p.line("  %s", v.heading())
+	p.line("  Seed %d (digest %s): %s.", v.Seeds[0], v.digest, v.Summary)
+	timeWidth, whoWidth := 0, 0
+	for _, line := range v.Story {
+		timeWidth, whoWidth = max(timeWidth, len(line.At)), max(whoWidth, utf8.RuneCountInString(line.Who))
+	}
+	for _, line := range v.Story {
+		p.line("    %*s  %-*s  %s", timeWidth, line.At, whoWidth, line.Who, line.What)
+	}
+	if v.Repro != "" {
+		p.line("  Replay: %s", shellCommand(append(slices.Clone(r.command), "--seed", strconv.FormatUint(v.Seeds[0], 10))))
+		p.line("  Repro:  %s", v.Repro)
+	}
+}
+
+func (r *Result) writeFigures(p *page) {
+	m := r.Messages
+	p.line("")
+	p.line("%s", english.Sprintf("  %d sent, %d failed, %d applied, %d parked, %d lost, %d duplicated, %d reordered",
+		m.Sent, m.Failed, m.Applied, m.Parked, m.Lost, m.Duplicated, m.Reordered))
+	for _, name := range slices.Sorted(maps.Keys(r.Queues)) {
+		q := r.Queues[name]
+		latency := fmt.Sprintf(", latency %s on average and %s at p99", roughTime(q.MeanLatencyMS), roughTime(q.P99LatencyMS))
+		p.line("  %s: peak backlog %s%s", name, english.Sprint(q.PeakBacklog), when(q.P99LatencyMS > 0, latency))
+	}
+	p.line("  digest %s", r.Digest)
+}
+
+// roughTime writes milliseconds to three figures.
+func roughTime(milliseconds float64) string {
+	d, unit := time.Duration(milliseconds*float64(time.Millisecond)), time.Duration(1)
+	for unit*1000 <= d && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+// Summary returns the closing line for several results.
+func Summary(results []*Result) string {
+	outcomes := map[Outcome]int{}
+	for _, r := range results {
+		outcomes[r.Outcome()]++
+	}
+	return fmt.Sprintf("%s: %d as expected, %d not, %d undecided",
+		count(len(results), "scenario"), outcomes[AsExpected], outcomes[Unexpected], outcomes[Undecided])
+}

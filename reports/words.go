@@ -1,0 +1,144 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/sim/history"
+)
+
+// summarise says in a sentence what happened to a violation's witness, and why.
+func summarise(cast *history.Cast, v *checkers.Violation) string {
+	client := cast.Clients[v.Client].Name
+	var what string
+	switch {
+	case v.Property == checkers.NoLoss:
+		what = fmt.Sprintf("%s was lost", v.Message)
+	case v.Property == checkers.Idempotent && v.Other != 0:
+		what = fmt.Sprintf("%s applied %s again, over the later %s", client, v.Message, v.Other)
+	case v.Property == checkers.Idempotent:
+		what = fmt.Sprintf("%s applied %s again", client, v.Message)
+	case v.Property == checkers.KeyOrder:
+		what = fmt.Sprintf("%s was applied after %s, a later message of its key", v.Message, v.Other)
+	case v.Property == checkers.NoPhantom:
+		what = fmt.Sprintf("%s was applied and should not exist", v.Message)
+	case v.Queue == 0:
+		what = fmt.Sprintf("%s is stuck at %s", client, v.Message)
+	default:
+		what = fmt.Sprintf("%s never leaves %s", v.Message, cast.Queues[v.Queue])
+	}
+	return what + ": " + v.Cause.Meaning()
+}
+
+// describe returns who an event happened to, and what.
+func describe(cast *history.Cast, e *history.Event) (who, what string) {
+	switch {
+	case e.Kind == history.FaultBegan || e.Kind == history.FaultEnded:
+		return describeFault(cast, e)
+	case e.Client != 0 && e.Kind != history.Delivered:
+		return cast.Clients[e.Client].Name, describeClient(cast, e)
+	}
+	return e.Node.String(), describeBroker(cast, e)
+}
+
+func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
+	fault := cast.Faults[e.Value]
+	who = cmp.Or(fault.Store, cast.Clients[e.Client].Name, e.Node.String())
+	switch {
+	case e.Kind == history.FaultEnded:
+		return who, fault.Ends
+	case e.Message != 0:
+		return who, fmt.Sprintf("%s, at %s", fault.Begins, e.Message)
+	}
+	return who, fault.Begins
+}
+
+func describeClient(cast *history.Cast, e *history.Event) string {
+	m, why := e.Message.String(), e.Cause.Meaning()
+	switch e.Kind {
+	case history.Sent:
+		if e.Key != 0 {
+			return fmt.Sprintf("sends %s, of key %d", m, e.Key)
+		}
+		return "sends " + m
+	case history.Resent:
+		return fmt.Sprintf("sends %s again, as %s", m, why)
+	case history.Confirmed:
+		return fmt.Sprintf("has %s confirmed by %s", m, e.Node)
+	case history.Owed:
+		return fmt.Sprintf("tells its caller that %s succeeded", m)
+	case history.Failed:
+		return fmt.Sprintf("gives up on %s (%s)", m, e.Cause)
+	case history.RolledBack:
+		return "rolls back the database transaction of " + m
+	case history.Applied:
+		return fmt.Sprintf("applies %s (%s)", m, cast.Groups[cast.Clients[e.Client].Group].Effect)
+	case history.Skipped:
+		return fmt.Sprintf("skips %s as a duplicate", m)
+	case history.Errored:
+		return fmt.Sprintf("fails on %s: %s", m, why)
+	case history.Released:
+		return fmt.Sprintf("lets go of %s: %s", m, why)
+	case history.Livelocked:
+		return fmt.Sprintf("has failed on %s too often, with nothing applied meanwhile", m)
+	case history.Unfinished:
+		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
+	}
+	return "still has " + m + " in memory"
+}
+
+var removals = map[history.Cause]string{
+	history.Acked:     "has %s acknowledged, and drops it from %s",
+	history.AutoAcked: "forgets %s as it leaves %s (auto-ack)",
+	history.Rejected:  "has %s rejected, and drops it from %s",
+	history.Expired:   "finds %s expired, and drops it from %s",
+	history.Overflow:  "drops %s from the head of %s, which is full",
+}
+
+func describeBroker(cast *history.Cast, e *history.Event) string {
+	m, queue, why := e.Message.String(), cast.Queues[e.Queue], e.Cause.Meaning()
+	switch e.Kind {
+	case history.Enqueued:
+		return fmt.Sprintf("puts %s in %s", m, queue)
+	case history.Refused:
+		return fmt.Sprintf("drops %s: %s", m, why)
+	case history.Delivered:
+		return fmt.Sprintf("%sdelivers %s to %s", when(e.Flags&history.Redelivered != 0, "re"), m, cast.Clients[e.Client].Name)
+	case history.Requeued:
+		return fmt.Sprintf("requeues %s%s", m, when(e.Cause == history.ConsumerLost, ", as its consumer's channel is gone"))
+	case history.Removed:
+		if format := removals[e.Cause]; format != "" {
+			return fmt.Sprintf(format, m, queue) + when(e.Flags&history.DeadLettered != 0, " to the dead-letter exchange")
+		}
+		return fmt.Sprintf("stops serving %s with %s in it%s", queue, m, when(e.Cause != history.NodeLost, " ("+e.Cause.String()+")"))
+	case history.Restored:
+		return fmt.Sprintf("has %s in %s", m, queue)
+	case history.LeftBehind:
+		return fmt.Sprintf("does not have %s%s", m, when(e.Cause == history.UnsyncedMirrorPromoted, ", being unsynchronised"))
+	case history.Held:
+		return fmt.Sprintf("ends with %s in %s%s", m, queue, when(e.Flags&history.Unacked != 0, ", unacknowledged"))
+	case history.QueueUp:
+		if e.Cause == history.MirrorPromoted {
+			return "is promoted, as eldest mirror, to master of " + queue
+		}
+		return fmt.Sprintf("recovers %s from its disk", queue)
+	case history.QueueDown:
+		return fmt.Sprintf("leaves %s without a master: %s", queue, why)
+	case history.MirrorAdded:
+		return fmt.Sprintf("starts to mirror %s%s", queue, when(e.Value > 0, " from empty, without its "+count(int(e.Value), "message")))
+	case history.MirrorSynced:
+		return "is now a synchronised mirror of " + queue
+	}
+	if e.Cause == history.PartitionLoser {
+		return "is restarted, being on the losing side of a split"
+	}
+	return why
+}
+
+func when(condition bool, words string) string {
+	if condition {
+		return words
+	}
+	return ""
+}

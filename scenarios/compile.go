@@ -1,0 +1,190 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/model"
+	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/version"
+	"github.com/warren/warren/scenarios/document"
+	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/history"
+)
+
+// compiler checks a file, and makes of it a Scenario that any seed can run.
+type compiler struct {
+	*Scenario
+	file     *file
+	export   *export
+	topology *topology.Topology
+	gaps     []gap
+}
+
+func compile(written *file, imported *export) (*Scenario, error) {
+	c := &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
+		Name: written.Name, Description: written.Description, tree: written.Source,
+		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos,
+	}}
+	return c.Scenario, inTurn(
+		c.compileBroker, c.compileTopology, c.compileProducers, c.compileConsumers, c.traceWorkload,
+		c.compileFaults, c.compileChaos, c.compileChecks,
+	)
+}
+
+// inTurn runs stages until one fails.
+func inTurn(stages ...func() error) error {
+	return each(stages, func(stage *func() error) error { return (*stage)() })
+}
+
+func each[T any](entries []T, add func(*T) error) error {
+	for i := range entries {
+		if err := add(&entries[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within refuses a number outside its limits.
+func within[N int | sim.Time](source *document.Node, key string, value, least, most N) error {
+	if value < least || value > most {
+		return source.At(strings.Split(key, ".")...).Errorf("%s must be from %v to %v, not %v", key, least, most, value)
+	}
+	return nil
+}
+
+// needs refuses an entry that lacks one of the keys.
+func needs(source *document.Node, noun string, keys ...string) error {
+	for _, key := range keys {
+		if source.Get(key) == nil {
+			return source.Errorf("this %s needs a %s", noun, key)
+		}
+	}
+	return nil
+}
+
+func firstError(errs ...error) error { return cmp.Or(errs...) }
+
+func (c *compiler) compileBroker() error {
+	f := c.file
+	err := firstError(
+		within(f.Source, "seeds", f.Seeds, 1, MaxSeeds),
+		within(f.Source, "broker.nodes", f.Broker.Nodes, 1, broker.MaxNodes),
+		within(f.Source, "broker.net_ticktime", f.Broker.NetTickTime, time.Second, day),
+		within(f.Source, "network.latency", f.Network.Latency, time.Microsecond, time.Second),
+		within(f.Source, "disk.sync", f.Disk.Sync, 0, time.Minute),
+		within(f.Source, "database.latency", f.Database.Latency, 0, time.Hour),
+		within(f.Source, "cache.latency", f.Cache.Latency, 0, time.Hour),
+	)
+	if err != nil {
+		return err
+	}
+	profile, err := c.chooseProfile()
+	if err != nil {
+		return err
+	}
+	if profile.Khepri && f.Broker.PartitionHandling != broker.Ignore {
+		c.note("partition_handling has no effect on RabbitMQ %s, whose metadata is in Khepri", profile.Name)
+		f.Broker.PartitionHandling = broker.Ignore
+	}
+	c.topology = topology.New(profile)
+	c.plan = model.Plan{
+		Broker: broker.Config{
+			Topology: c.topology, Homes: map[history.QueueID]history.NodeID{}, Nodes: f.Broker.Nodes,
+			PartitionHandling: f.Broker.PartitionHandling, NetTickTime: f.Broker.NetTickTime, DiskSync: f.Disk.Sync,
+		},
+		Network:         sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth)},
+		DatabaseLatency: f.Database.Latency, CacheLatency: f.Cache.Latency,
+	}
+	return nil
+}
+
+func (c *compiler) chooseProfile() (*version.Profile, error) {
+	written := cmp.Or(c.tree.Get("broker").Get("version"), c.export.version)
+	if written == nil {
+		if slices.ContainsFunc(c.file.Policies, func(p policyEntry) bool { return p.Definition["ha-mode"] != nil }) {
+			return version.V3, nil
+		}
+		return version.V4, nil
+	}
+	profile, exact, err := version.Nearest(written.Text)
+	if err != nil {
+		return nil, written.Errorf("%v", err)
+	}
+	if !exact {
+		c.note("RabbitMQ %s is simulated as %s, the nearest version modelled", written.Text, profile.Name)
+	}
+	return profile, nil
+}
+
+func (c *compiler) note(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
+}
+
+func (c *compiler) cannotPass(format string, args ...any) {
+	c.undecided = append(c.undecided, fmt.Sprintf(format, args...))
+}
+
+func (c *compiler) checkNode(source *document.Node, key string, node history.NodeID) error {
+	if int(node) > c.file.Broker.Nodes {
+		return source.At(key).Errorf("there is no node %s: broker.nodes is %d", node, c.file.Broker.Nodes)
+	}
+	return nil
+}
+
+func (c *compiler) compileChecks() error {
+	keyed := slices.ContainsFunc(c.file.Producers, func(p producerEntry) bool { return p.Config.Keys > 0 })
+	c.check = c.file.Check
+	switch {
+	case c.tree.Get("check") == nil:
+		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return p == checkers.KeyOrder && !keyed })
+	case len(c.check) == 0:
+		return c.tree.At("check").Errorf("check is empty, so nothing could fail")
+	case !keyed && slices.Contains(c.check, checkers.KeyOrder):
+		c.cannotPass("key-order is checked, but no producer has keys")
+	}
+	for _, property := range c.expect {
+		if !slices.Contains(c.check, property) {
+			hint := map[bool]string{true: " (no producer has keys)"}[property == checkers.KeyOrder && !keyed]
+			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, hint)
+		}
+	}
+	for _, entry := range c.file.Allow {
+		if err := c.compileAllowance(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *compiler) compileAllowance(entry allowEntry) error {
+	if err := needs(entry.Source, "entry of allow", "property"); err != nil {
+		return err
+	}
+	allowed := allowance{property: entry.Property}
+	if entry.Source.Get("queue") != nil {
+		var err error
+		if allowed.queue, err = c.queueByLabel(entry.Source.At("queue"), entry.Queue); err != nil {
+			return err
+		}
+	}
+	if written := entry.Source.Get("cause"); written != nil {
+		var names []string
+		for _, cause := range entry.Property.Causes() {
+			names = append(names, cause.String())
+		}
+		i, err := choose(written, names)
+		if err != nil {
+			return written.Errorf("a cause of %s %v", entry.Property, err)
+		}
+		allowed.cause = entry.Property.Causes()[i]
+	}
+	c.allow = append(c.allow, allowed)
+	return nil
+}

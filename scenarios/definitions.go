@@ -1,0 +1,197 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/scenarios/document"
+)
+
+// export is what is left to know of a RabbitMQ definitions export once its topology is in the scenario.
+// Nothing else of the file is kept, so its credentials can reach no output.
+type export struct {
+	path    string
+	version *document.Node
+	gaps    []gap
+}
+
+// topologyList is one of the four lists that a scenario shares with an export.
+type topologyList struct {
+	key, noun string
+	keys      []string
+	table     string   // the key of its arguments
+	known     []string // what those may be; nil for anything
+}
+
+var topologyLists = []topologyList{
+	{"exchanges", "exchange", document.Keys[exchangeEntry](decoder), "arguments", topology.ExchangeArguments()},
+	{"queues", "queue", document.Keys[queueEntry](decoder), "arguments", topology.QueueArguments()},
+	{"bindings", "binding", document.Keys[bindingEntry](decoder), "arguments", nil},
+	{"policies", "policy", document.Keys[policyEntry](decoder), "definition", topology.PolicyKeys()},
+}
+
+// mergeDefinitions puts the export's topology under the scenario's own, and settles the usual vhost.
+func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
+	root, x, err := readExport(tree.Get("definitions"), from)
+	if err != nil {
+		return nil, err
+	}
+	if err := chooseVhost(tree, root); err != nil {
+		return nil, err
+	}
+	usual := tree.Get("vhost").String()
+	x.readParameters(root, usual)
+	for _, list := range topologyLists {
+		own := tree.Get(list.key)
+		if own != nil && own.Kind != document.List && own.Kind != document.Null {
+			continue // for the decoder to refuse
+		}
+		replaced := map[entryKey]bool{}
+		for _, entry := range own.Elements() {
+			replaced[keyOf(entry, usual)] = entry.Get("name") != nil
+		}
+		merged := &document.Node{Position: tree.At(list.key), Kind: document.List}
+		for _, entry := range root.Get(list.key).Elements() {
+			if !replaced[keyOf(entry, usual)] && x.adopt(entry, list, root, usual) {
+				merged.Items = append(merged.Items, entry)
+			}
+		}
+		if merged.Items = append(merged.Items, own.Elements()...); len(merged.Items) > 0 {
+			tree.Put(list.key, merged)
+		}
+	}
+	return x, nil
+}
+
+func readExport(name *document.Node, from origin) (*document.Node, *export, error) {
+	if name.String() == "" {
+		return nil, &export{}, nil
+	}
+	path := name.Text
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(from.path), path)
+	}
+	data, err := from.read(path)
+	if err != nil {
+		return nil, nil, name.Errorf("%v", err)
+	}
+	root, err := document.ParseJSON(path, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	found := false
+	for _, list := range topologyLists {
+		entries := root.Get(list.key)
+		if entries != nil && entries.Kind != document.List && entries.Kind != document.Null {
+			return nil, nil, entries.Errorf("%s must be a list", list.key)
+		}
+		found = found || entries != nil
+	}
+	if !found {
+		return nil, nil, root.Errorf("this is not a RabbitMQ definitions export: it has no exchanges, queues, bindings or policies")
+	}
+	return root, &export{path: path, version: cmp.Or(root.Get("rabbit_version"), root.Get("rabbitmq_version"))}, nil
+}
+
+// chooseVhost leaves the scenario without a usual vhost if several are in use, so that whatever needs one is refused.
+func chooseVhost(tree, root *document.Node) error {
+	inUse := map[string]bool{}
+	for _, from := range []*document.Node{tree, root} {
+		for _, entry := range slices.Concat(from.Get("queues").Elements(), from.Get("exchanges").Elements()) {
+			if vhost := entry.Get("vhost").String(); vhost != "" && !isBuiltIn(entry) {
+				inUse[vhost] = true
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(inUse))
+	switch chosen := tree.Get("vhost"); {
+	case chosen == nil && len(names) <= 1:
+		name := cmp.Or(strings.Join(names, ""), root.Get("original_vhost_name").String(), "/")
+		tree.Put("vhost", document.NewString(tree.Position, name))
+	case chosen != nil && root != nil && len(names) > 0 && !inUse[chosen.Text] && vhostEntry(root, chosen.Text) == nil:
+		return chosen.Errorf("the definitions have no vhost %q%s", chosen.Text, document.Suggest(chosen.Text, names))
+	}
+	return nil
+}
+
+func vhostEntry(root *document.Node, name string) *document.Node {
+	for _, entry := range root.Get("vhosts").Elements() {
+		if entry.Get("name").String() == name {
+			return entry
+		}
+	}
+	return nil
+}
+
+type entryKey struct {
+	name     topology.Name
+	operator bool
+}
+
+func keyOf(entry *document.Node, usualVhost string) entryKey {
+	name := topology.Name{Vhost: cmp.Or(entry.Get("vhost").String(), usualVhost), Name: entry.Get("name").String()}
+	return entryKey{name, entry.Get("operator").String() == "true"}
+}
+
+// isBuiltIn reports whether RabbitMQ's own import would skip an exchange or a queue.
+func isBuiltIn(entry *document.Node) bool {
+	name := entry.Get("name")
+	return name != nil && (name.Text == "" || strings.HasPrefix(name.Text, "amq."))
+}
+
+// adopt trims an export's entry to what a scenario could say, notes what that loses, and reports whether to keep it.
+func (x *export) adopt(entry *document.Node, list topologyList, root *document.Node, usualVhost string) bool {
+	if source := entry.Get("source"); list.noun != "policy" && isBuiltIn(entry) || source != nil && source.Text == "" {
+		return false
+	}
+	entry.Keep(func(f document.Field) bool {
+		empty := f.Value.Kind == document.Null || f.Key == list.table && len(f.Value.Fields)+len(f.Value.Items) == 0
+		return slices.Contains(list.keys, f.Key) && f.Key != "node" && !empty
+	})
+	name := keyOf(entry, usualVhost).name
+	entry.Get(list.table).Keep(func(f document.Field) bool {
+		known := list.known == nil || slices.Contains(list.known, f.Key)
+		if !known {
+			x.gaps = append(x.gaps, gap{feature: f.Key, noun: list.noun, name: name})
+		}
+		return known
+	})
+	if list.noun == "queue" && entry.Get("type") == nil && entry.Get("arguments").Get("x-queue-type") == nil {
+		vhost := cmp.Or(vhostEntry(root, name.Vhost), root)
+		usual := cmp.Or(vhost.Get("default_queue_type"), vhost.Get("metadata").Get("default_queue_type"))
+		if usual.String() == "quorum" || usual.String() == "stream" {
+			entry.Put("type", usual)
+		}
+	}
+	return true
+}
+
+// readParameters turns operator policies into entries of policies, and notes what else is not modelled.
+func (x *export) readParameters(root *document.Node, usualVhost string) {
+	for _, parameter := range root.Get("parameters").Elements() {
+		name, value := keyOf(parameter, usualVhost).name, parameter.Get("value")
+		switch component := parameter.Get("component").String(); {
+		case component == "operator_policy" && value != nil && value.Kind == document.Map:
+			value.Put("name", document.NewString(value.Position, name.Name))
+			value.Put("vhost", document.NewString(value.Position, name.Vhost))
+			value.Put("operator", &document.Node{Position: value.Position, Kind: document.Scalar, Text: "true"})
+			root.Put("policies", &document.Node{Kind: document.List, Items: append(root.Get("policies").Elements(), value)})
+		case component == "shovel":
+			noun, source := "queue", cmp.Or(value.Get("src-queue"), value.Get("src-address"))
+			if source == nil {
+				noun, source = "exchange", value.Get("src-exchange")
+			}
+			x.gaps = append(x.gaps, gap{feature: "a shovel", noun: noun, name: topology.Name{Name: source.String()}})
+		default:
+			x.gaps = append(x.gaps, gap{feature: fmt.Sprintf("the %s parameter", component), noun: "vhost", name: topology.Name{Name: name.Vhost}})
+		}
+	}
+	if len(root.Get("permissions").Elements())+len(root.Get("topic_permissions").Elements()) > 0 {
+		x.gaps = append(x.gaps, gap{feature: "users' permissions"})
+	}
+}

@@ -1,0 +1,16 @@
+# A returning mirror is filled at once, and one that is not yet full is never promoted.
+description: "Automatic sync, and promotion only when synchronised"
+broker: {version: "3.10", nodes: 3}
+queues: [{name: orders}]
+policies:
+  - name: ha
+    pattern: ^orders$
+    definition: {ha-mode: all, ha-sync-mode: automatic, ha-promote-on-failure: when-synced}
+producers:
+  - {name: shop, routing_key: orders, messages: 100, rate: 200/s, persistent: true, confirm: async, window: 32, resend: true}
+consumers:
+  - {name: billing, queue: orders, start: 30s, prefetch: 10, work: 2ms, idempotency: unique-key}
+faults:
+  - {kind: crash-node, target: n1, at: 2s, for: 4s}
+  - {kind: crash-node, target: n2, at: 10s, for: 4s}
+  - {kind: crash-node, target: n3, at: 18s, for: 4s}

@@ -1,0 +1,217 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/warren/warren/scenarios/document"
+	"github.com/warren/warren/scenarios/library"
+)
+
+const maxFileSize = 64 << 20
+
+// origin is where a scenario and the definitions that it names are read from.
+type origin struct {
+	argument string // what to give the command to run it again
+	path     string
+	open     func(path string) (fs.File, error)
+}
+
+func fileOrigin(path string) origin {
+	return origin{path, path, func(path string) (fs.File, error) { return os.Open(path) }}
+}
+
+func libraryOrigin(name string) origin { return origin{name, name + ".yaml", library.Files.Open} }
+
+func (o origin) read(path string) ([]byte, error) {
+	var data []byte
+	opened, err := o.open(path)
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(opened, maxFileSize+1))
+		err = errors.Join(err, opened.Close())
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read %s: %w", path, pathErr.Err)
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("cannot read %s: it is over %d MiB", path, maxFileSize>>20)
+	}
+	return data, err
+}
+
+// Selection says which scenarios to load.
+type Selection struct {
+	Arguments []string // files, folders and names from the library
+	Library   bool     // and all of the library
+	Sets      []string // PATH=VALUE, applied to each
+	Skip      string   // a folder not to search, as it holds output
+}
+
+// Load reads and checks every scenario selected. It fails if there is none, or if two have one name.
+func Load(selection Selection) ([]*Scenario, error) {
+	origins, err := selection.origins()
+	if err != nil {
+		return nil, err
+	}
+	var loaded []*Scenario
+	named := map[string]string{}
+	for _, from := range origins {
+		s, err := load(from, selection.Sets)
+		if err != nil {
+			return nil, err
+		}
+		// Names become folders, which on some systems ignore letter case.
+		if other, taken := named[strings.ToLower(s.Name)]; taken {
+			return nil, fmt.Errorf("%s and %s are both named %q", other, from.argument, s.Name)
+		}
+		named[strings.ToLower(s.Name)] = from.argument
+		loaded = append(loaded, s)
+	}
+	return loaded, nil
+}
+
+func (s Selection) origins() ([]origin, error) {
+	var origins []origin
+	for _, argument := range s.Arguments {
+		info, err := os.Stat(argument)
+		switch {
+		case err == nil && info.IsDir():
+			found, err := s.search(argument)
+			if err != nil {
+				return nil, err
+			}
+			origins = append(origins, found...)
+		case err != nil && slices.Contains(library.Names(), argument):
+			origins = append(origins, libraryOrigin(argument))
+		case err != nil && !strings.ContainsAny(argument, `./\`):
+			return nil, fmt.Errorf("%q is no file, folder or scenario of the library%s", argument, document.Suggest(argument, library.Names()))
+		default:
+			origins = append(origins, fileOrigin(argument))
+		}
+	}
+	for _, name := range library.Names() {
+		if s.Library {
+			origins = append(origins, libraryOrigin(name))
+		}
+	}
+	if len(origins) == 0 {
+		return nil, errors.New("no scenario to run: give a file, a folder, a name from `warren list`, or --library")
+	}
+	return origins, nil
+}
+
+func (s Selection) search(folder string) ([]origin, error) {
+	var found []origin
+	root := folder + string(filepath.Separator) // so that a link to a folder is followed
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch extension := strings.ToLower(filepath.Ext(path)); {
+		case err != nil || path == root:
+			return err
+		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") || isSameFile(path, s.Skip)):
+			return filepath.SkipDir
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && (extension == ".yaml" || extension == ".yml"):
+			found = append(found, fileOrigin(path))
+		}
+		return nil
+	})
+	if err == nil && len(found) == 0 {
+		err = fmt.Errorf("%s holds no .yaml or .yml file", folder)
+	}
+	return found, err
+}
+
+func isSameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+func load(from origin, sets []string) (*Scenario, error) {
+	data, err := from.read(from.path)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := document.ParseYAML(from.path, data)
+	switch {
+	case err != nil:
+		return nil, err
+	case tree.Kind != document.Map:
+		return nil, tree.Errorf("this is not a scenario, which has keys such as queues, producers and consumers")
+	case tree.Get("rabbit_version") != nil || tree.Get("vhosts") != nil && tree.Get("producers") == nil:
+		return nil, tree.Errorf("this is a definitions export, not a scenario; write a scenario with the line `definitions: %s`", filepath.Base(from.path))
+	}
+	// The settings that choose the export come before it is merged in, and the rest after, so that they reach into it.
+	choosesExport := func(a document.Assignment) bool { return a.Path[0] == "definitions" || a.Path[0] == "vhost" }
+	if err := assign(tree, sets, choosesExport); err != nil {
+		return nil, err
+	}
+	imported, err := mergeDefinitions(tree, from)
+	if err != nil {
+		return nil, err
+	}
+	if err := assign(tree, sets, func(a document.Assignment) bool { return !choosesExport(a) }); err != nil {
+		return nil, err
+	}
+	spellOutChaos(tree)
+	var written file
+	if err := document.Decode(decoder, "the scenario", tree, &written); err != nil {
+		return nil, err
+	}
+	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(from.path), filepath.Ext(from.path)))
+	s, err := compile(&written, imported)
+	if err == nil {
+		s.argument, s.sets = from.argument, sets
+	}
+	return s, err
+}
+
+func assign(tree *document.Node, sets []string, wanted func(document.Assignment) bool) error {
+	label := func(item *document.Node) string {
+		return queueLabel(tree.Get("vhost").String(), item.Get("vhost").String(), item.Get("name").String())
+	}
+	for _, text := range sets {
+		a, err := document.ParseAssignment("--set "+text, text)
+		if err != nil {
+			return err
+		}
+		if !wanted(a) {
+			continue
+		}
+		if a.Path[0] == "chaos" && len(a.Path) > 1 {
+			spellOutChaos(tree)
+		}
+		if len(a.Path) > 1 && slices.Contains(listKeys, a.Path[0]) && len(tree.Get(a.Path[0]).Elements()) == 0 {
+			return a.Errorf("%s has no %s", tree.Source, a.Path[0])
+		}
+		if err := a.Apply(tree, label); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var listKeys = []string{"exchanges", "queues", "bindings", "policies", "producers", "consumers", "faults", "allow"}
+
+// spellOutChaos turns the short form, a list of kinds, into the long one.
+func spellOutChaos(tree *document.Node) {
+	if kinds := tree.Get("chaos"); kinds != nil && kinds.Kind != document.Map {
+		long := &document.Node{Position: kinds.Position, Kind: document.Map}
+		long.Put("kinds", kinds)
+		tree.Put("chaos", long)
+	}
+}
+
+// queueLabel names something in reports and paths: with its vhost in front, unless that is the scenario's.
+func queueLabel(usualVhost, vhost, name string) string {
+	if vhost == usualVhost || vhost == "" || name == "" {
+		return name
+	}
+	return vhost + ":" + name
+}

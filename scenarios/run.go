@@ -1,0 +1,157 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/warren/warren/model/app"
+	"github.com/warren/warren/reports"
+	"github.com/warren/warren/sim"
+)
+
+// MaxSeeds is the most seeds that one scenario can be run with at a time.
+const MaxSeeds = 1_000_000_000
+
+// Options say how to run a scenario. The zero value runs the scenario's own seeds, one at a time.
+type Options struct {
+	Seeds int     // run seeds 1 to this
+	Seed  *uint64 // run only this one
+	Jobs  int
+	Out   string // the folder for repro files; none are written if it is empty
+}
+
+// FirstSeed returns the seed that a repro file names, or else 1.
+func (s *Scenario) FirstSeed() uint64 { return *cmp.Or(s.seed, new(uint64(1))) }
+
+// Run simulates the seeds, and tells the story of the first failure of each kind. If the context ends
+// first, the result is of the seeds finished by then. An error means that a repro could not be written.
+func (s *Scenario) Run(ctx context.Context, options Options) (*reports.Result, error) {
+	first, count := uint64(1), cmp.Or(options.Seeds, s.seeds)
+	if options.Seed != nil || options.Seeds == 0 && s.seed != nil {
+		first, count = *cmp.Or(options.Seed, s.seed), 1
+	}
+	if s.unrunnable {
+		count = 0
+	}
+	tally := reports.NewTally(&s.cast)
+	var adding sync.Mutex
+	var next atomic.Int64
+	var jobs sync.WaitGroup
+	for range min(max(options.Jobs, 1), count) {
+		jobs.Go(func() {
+			for i := next.Add(1) - 1; i < int64(count) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				run := s.runSeed(first + uint64(i))
+				adding.Lock()
+				tally.Add(run)
+				adding.Unlock()
+			}
+		})
+	}
+	jobs.Wait()
+
+	result := tally.Result(reports.Brief{
+		Name: s.Name, Seeds: count, Expect: s.expect, Notes: append(s.faultNotes(tally), s.notes...),
+		Undecided: append(s.untested(tally), s.undecided...), Command: s.replayCommand(),
+	})
+	return result, s.explain(result, options.Out)
+}
+
+// runSeed turns a panic into a result, so that a bug in Warren costs only that seed.
+func (s *Scenario) runSeed(seed uint64) (run *reports.Run) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			run = &reports.Run{Seed: seed, Bug: fmt.Sprint(problem)}
+		}
+	}()
+	t := s.trial(seed)
+	return t.run(reports.NewMeter(&t.cast))
+}
+
+func (s *Scenario) faultNotes(tally *reports.Tally) []string {
+	var notes []string
+	for i, f := range s.plan.Faults {
+		if tally.Judged() > 0 && !tally.Struck(i) {
+			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, f.Target, f.At))
+		}
+	}
+	return notes
+}
+
+// consumerTimeout is RabbitMQ's default limit on how long a delivery may stay unacknowledged.
+const consumerTimeout = 30 * time.Minute
+
+// untested gives the reasons, known only after running, why the runs do not amount to a pass.
+func (s *Scenario) untested(tally *reports.Tally) []string {
+	var reasons []string
+	for _, p := range s.parties[:len(s.plan.Producers)] {
+		if tally.Judged() > 0 && tally.Succeeded(p.clients[0]) == 0 {
+			reasons = append(reasons, fmt.Sprintf("no publish of producer %s ever succeeded", p.name))
+		}
+	}
+	for _, c := range s.plan.Consumers {
+		held := cmp.Or(int(c.Prefetch), s.cast.Messages)
+		slow := max(c.Work.High, 10*c.Work.Mean) >= consumerTimeout/sim.Time((held+c.Workers-1)/c.Workers)
+		if slow && c.Ack != app.AckAuto && tally.LongestLatency(c.QueueID) >= consumerTimeout {
+			reasons = append(reasons, fmt.Sprintf(
+				"consumer %s may hold a delivery past RabbitMQ's 30-minute consumer_timeout, which is not modelled", c.Name))
+		}
+	}
+	return reasons
+}
+
+func (s *Scenario) replayCommand() []string {
+	command := []string{"warren", "replay", s.argument}
+	for _, set := range s.sets {
+		command = append(command, "--set", set)
+	}
+	return command
+}
+
+// explain runs each first failing seed again, this time keeping the events of its witnesses.
+func (s *Scenario) explain(result *reports.Result, out string) error {
+	bySeed := map[uint64][]*reports.Violation{}
+	for _, v := range result.Violations {
+		bySeed[v.Seeds[0]] = append(bySeed[v.Seeds[0]], v)
+	}
+	for _, v := range result.Violations {
+		t := s.trial(v.Seeds[0])
+		if failures := bySeed[t.seed]; failures[0] == v {
+			narrator := reports.NewNarrator(&t.cast, failures)
+			t.run(reports.NewMeter(&t.cast), narrator)
+			narrator.Tell()
+		}
+		if out != "" {
+			if err := t.writeRepro(v, out); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Faults describes every fault of a seed, as a scenario file would.
+func (s *Scenario) Faults(seed uint64) []string {
+	var lines []string
+	if !s.unrunnable {
+		for _, f := range s.trial(seed).plan.Faults {
+			lines = append(lines, faultLine(&f))
+		}
+	}
+	return lines
+}
+
+// Plot runs one seed, writes its plots into a folder, and returns their paths.
+func (s *Scenario) Plot(seed uint64, out string) ([]string, error) {
+	if s.unrunnable {
+		return nil, fmt.Errorf("%s cannot be simulated: %s", s.Name, s.undecided[len(s.undecided)-1])
+	}
+	t := s.trial(seed)
+	meter := reports.NewMeter(&t.cast)
+	timeline := meter.KeepTimeline()
+	t.run(meter)
+	return timeline.WritePlots(fmt.Sprintf("%s, seed %d", s.Name, seed), out)
+}
