@@ -1,5 +1,9 @@
 package sim
 
+import "math"
+
+const never = Time(math.MaxInt64)
+
 // Heartbeat says how one end of a connection notices that the other has gone silent.
 // Beats are never sent: their absence is computed when something breaks. The zero value never notices.
 type Heartbeat struct {
@@ -15,7 +19,7 @@ type silence struct {
 	giveUp    *Timer
 
 	stalled      bool // the inbound path is cut, or waits for a retransmission since its repair
-	stalledSince Time
+	stalledSince Time // when the first packet was dropped, or will be if the cut lasts
 	retransmit   *Timer
 
 	blackholed  bool
@@ -54,10 +58,12 @@ func (s *Socket[F]) refresh() {
 	}
 	switch cut := s.process.network.isCut(s.peer.process, s.process); {
 	case cut && !state.stalled:
-		state.stalled, state.stalledSince = true, s.kernel.now
+		state.stalled, state.stalledSince = true, s.nextInbound()
 		s.arrival.Stop()
 	case cut:
 		state.retransmit.Stop()
+	case state.stalled && state.stalledSince > s.kernel.now:
+		state.stalled = false // the cut dropped nothing
 	case state.stalled:
 		state.retransmit.Set(nextRetransmit(state.stalledSince, s.kernel.now))
 	}
@@ -69,6 +75,17 @@ func (s *Socket[F]) refresh() {
 		patience := s.random.Between(state.heartbeat.Soonest, state.heartbeat.Latest)
 		state.giveUp.Set(max(state.lastHeard, lastBeat) + patience)
 	}
+}
+
+// nextInbound returns when a packet is next on its way to this end, if the peer writes nothing more.
+func (s *Socket[F]) nextInbound() Time {
+	switch interval := s.silence.heartbeat.Interval; {
+	case s.inbound.Len() > 0 || s.ending:
+		return s.kernel.now
+	case interval > 0:
+		return s.kernel.now + s.random.Between(0, interval)
+	}
+	return never
 }
 
 func (s *Socket[F]) resume() {

@@ -158,6 +158,7 @@ func (s *Socket[F]) endAt(at Time) {
 func (s *Socket[F]) awaitNext() {
 	switch {
 	case s.silence.stalled:
+		s.silence.stalledSince = min(s.silence.stalledSince, s.kernel.now)
 	case s.inbound.Len() > 0:
 		s.arrival.Set(s.inbound.Front().at)
 	case s.ending:
