@@ -42,7 +42,7 @@ type debt struct {
 }
 
 type group struct {
-	applied bitset
+	applied history.MessageSet
 	newest  keyTable // the greatest order applied, for effects that overwrite
 }
 
@@ -129,7 +129,7 @@ func (l *ledger) apply(e *history.Event) {
 		l.counts.Applied++
 	}
 	g := &l.groups[index]
-	l.isFirstEffect = g.applied.add(e.Message)
+	l.isFirstEffect = g.applied.Add(e.Message)
 	if !l.isFirstEffect {
 		return
 	}
@@ -181,22 +181,6 @@ func extend[T any](items []T, index int) []T {
 		return items
 	}
 	return slices.Grow(items, index+1-len(items))[:index+1]
-}
-
-type bitset []uint64
-
-func (b bitset) has(id history.MessageID) bool {
-	return int(id/64) < len(b) && b[id/64]&(1<<(id%64)) != 0
-}
-
-// add reports whether id is new.
-func (b *bitset) add(id history.MessageID) bool {
-	if b.has(id) {
-		return false
-	}
-	*b = extend(*b, int(id/64))
-	(*b)[id/64] |= 1 << (id % 64)
-	return true
 }
 
 // keyTable holds a number for each producer and key.

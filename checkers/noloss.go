@@ -145,7 +145,7 @@ func (c *noLoss) isSettled(id history.MessageID) bool {
 // or a later value of a key that it overwrites.
 func (c *noLoss) wasRightToSkip(s skip) bool {
 	g, m := &c.groups[s.group], &c.messages[s.message]
-	return g.applied.has(s.message) || m.key != 0 && *g.newest.at(m) > m.order
+	return g.applied.Has(s.message) || m.key != 0 && *g.newest.at(m) > m.order
 }
 
 func (f *fate) explain(m *message, owes history.Debt) history.Cause {

@@ -22,7 +22,7 @@ func (c noPhantom) conclude(found *findings) {
 			continue
 		}
 		for index := range c.groups {
-			if c.groups[index].applied.has(id) {
+			if c.groups[index].applied.Has(id) {
 				found.add(Violation{Queue: c.cast.Groups[index].Queue, Cause: cause, Message: id})
 			}
 		}

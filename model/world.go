@@ -28,7 +28,7 @@ type Plan struct {
 
 // Ending is how a run ended.
 type Ending struct {
-	Complete bool // false if it ran out of steps or of time
+	CutShort string // why it did not get to its end, as words that follow "the run"; empty if it did
 	Digest   uint64
 	Struck   []bool // by fault
 }
@@ -63,42 +63,36 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 	injector := &fault.Injector{Cluster: cluster, Apps: apps, NetTickTime: plan.Broker.NetTickTime}
 	injector.Schedule(plan.Faults)
 
-	complete := runToEnd(kernel, apps, plan)
-	if complete {
+	runToEnd(kernel, apps, plan.MaxSteps)
+	if kernel.Abandoned() == "" {
 		cluster.RecordHoldings()
 		apps.RecordLeftovers()
 	}
 	recorder.Flush()
-	return Ending{Complete: complete, Digest: recorder.Digest(), Struck: injector.Struck()}
+	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest(), Struck: injector.Struck()}
 }
 
 // runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.
-func runToEnd(kernel *sim.Kernel, apps *app.Env, plan *Plan) bool {
-	patience := futileRounds * plan.longestRetryDelay()
+func runToEnd(kernel *sim.Kernel, apps *app.Env, maxSteps uint64) {
 	var progress uint64
 	var futile sim.Time
-	for kernel.Steps() < plan.MaxSteps && kernel.Now() < Horizon {
+	for kernel.Abandoned() == "" {
 		if kernel.Quiet() {
 			next, retrying := kernel.Next()
 			if progress != apps.Progress() {
 				progress, futile = apps.Progress(), 0
 			}
-			if futile += next - kernel.Now(); !retrying || futile > patience {
-				return true
+			if futile += next - kernel.Now(); !retrying || futile > futileRounds*apps.LongestRetry() {
+				return
 			}
 		}
-		kernel.Step()
+		switch {
+		case kernel.Steps() >= maxSteps:
+			kernel.Abandon("ran out of events (max_events) before the end")
+		case kernel.Now() >= Horizon:
+			kernel.Abandon("had not ended after 100 years of virtual time")
+		default:
+			kernel.Step()
+		}
 	}
-	return false
-}
-
-func (p *Plan) longestRetryDelay() sim.Time {
-	var longest sim.Time
-	for i := range p.Producers {
-		longest = max(longest, p.Producers[i].ReconnectDelay, p.Producers[i].ResendDelay)
-	}
-	for i := range p.Consumers {
-		longest = max(longest, p.Consumers[i].ReconnectDelay)
-	}
-	return longest
 }

@@ -18,7 +18,7 @@ type Run struct {
 	Seed       uint64
 	Bug        string // what Warren itself panicked with; then nothing below is set
 	Digest     uint64
-	Complete   bool
+	CutShort   string // why it did not get to its end
 	Violations []checkers.Violation
 	Allowed    []checkers.Violation
 	Counts     checkers.Counts
@@ -38,8 +38,13 @@ type Tally struct {
 	queues     []queueMeasures
 	violations map[violationKey]*Violation
 	allowed    map[violationKey]*Violation
-	cutShort   []uint64
-	bugs       map[uint64]string
+	crashed    int
+	unfinished map[string]*seedCount // by reason
+}
+
+type seedCount struct {
+	seeds int
+	first uint64
 }
 
 type violationKey struct {
@@ -52,7 +57,7 @@ type violationKey struct {
 func NewTally(cast *history.Cast) *Tally {
 	return &Tally{
 		cast: cast, succeeded: make([]int64, len(cast.Clients)), struck: map[int]bool{},
-		queues: make([]queueMeasures, len(cast.Queues)), bugs: map[uint64]string{},
+		queues: make([]queueMeasures, len(cast.Queues)), unfinished: map[string]*seedCount{},
 		violations: map[violationKey]*Violation{}, allowed: map[violationKey]*Violation{},
 	}
 }
@@ -60,7 +65,8 @@ func NewTally(cast *history.Cast) *Tally {
 // Add counts a run.
 func (t *Tally) Add(run *Run) {
 	if run.Bug != "" {
-		t.bugs[run.Seed] = run.Bug
+		t.crashed++
+		t.addUnfinished(run.Seed, "met a bug in Warren ("+run.Bug+")")
 		return
 	}
 	t.judged++
@@ -75,11 +81,19 @@ func (t *Tally) Add(run *Run) {
 	for id := range t.queues {
 		t.queues[id].merge(&run.Meter.queues[id].queueMeasures)
 	}
-	if !run.Complete {
-		t.cutShort = append(t.cutShort, run.Seed)
+	if run.CutShort != "" {
+		t.addUnfinished(run.Seed, run.CutShort)
 	}
 	addViolations(t.violations, run, run.Violations)
 	addViolations(t.allowed, run, run.Allowed)
+}
+
+func (t *Tally) addUnfinished(seed uint64, reason string) {
+	if t.unfinished[reason] == nil {
+		t.unfinished[reason] = &seedCount{first: seed}
+	}
+	c := t.unfinished[reason]
+	c.seeds, c.first = c.seeds+1, min(c.first, seed)
 }
 
 // share is the run's part of a digest of many seeds, which is the sum of their parts.
@@ -134,7 +148,7 @@ type Brief struct {
 // Result closes the tally.
 func (t *Tally) Result(brief Brief) *Result {
 	r := &Result{
-		Name: brief.Name, Verdict: Pass, Seeds: t.judged + len(t.bugs), Digest: digestText(t.digest),
+		Name: brief.Name, Verdict: Pass, Seeds: t.judged + t.crashed, Digest: digestText(t.digest),
 		Violations: t.list(t.violations), Allowed: t.list(t.allowed), Messages: t.counts, Queues: map[string]QueueFigures{},
 		Expected: brief.Expect, Notes: brief.Notes, command: brief.Command,
 	}
@@ -144,7 +158,7 @@ func (t *Tally) Result(brief Brief) *Result {
 			r.Queues[t.cast.Queues[id]] = QueueFigures{q.peak, milliseconds(q.latency.mean()), milliseconds(q.latency.percentile(99))}
 		}
 	}
-	r.Undecided = t.unfinished(brief.Seeds - r.Seeds)
+	r.Undecided = t.whyUnfinished(brief.Seeds - r.Seeds)
 	r.unfinished = len(r.Undecided) > 0
 	switch r.Undecided = append(r.Undecided, brief.Undecided...); {
 	case len(r.Violations) > 0:
@@ -158,15 +172,11 @@ func (t *Tally) Result(brief Brief) *Result {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-func (t *Tally) unfinished(notRun int) []string {
+func (t *Tally) whyUnfinished(notRun int) []string {
 	var reasons []string
-	if len(t.bugs) > 0 {
-		seed := slices.Min(slices.Collect(maps.Keys(t.bugs)))
-		reasons = append(reasons, fmt.Sprintf("a bug in Warren stopped %s, first seed %d: %s", count(len(t.bugs), "seed"), seed, t.bugs[seed]))
-	}
-	if len(t.cutShort) > 0 {
-		reasons = append(reasons, fmt.Sprintf("%s ran out of events (max_events) or of time before the end, first seed %d",
-			count(len(t.cutShort), "seed"), slices.Min(t.cutShort)))
+	for _, reason := range slices.Sorted(maps.Keys(t.unfinished)) {
+		c := t.unfinished[reason]
+		reasons = append(reasons, fmt.Sprintf("%s %s; the first is seed %d", count(c.seeds, "seed"), reason, c.first))
 	}
 	if notRun > 0 {
 		reasons = append(reasons, fmt.Sprintf("interrupted with %s left", count(notRun, "seed")))

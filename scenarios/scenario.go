@@ -97,9 +97,9 @@ func (t *trial) run(meter *reports.Meter, readers ...history.Reader) *reports.Ru
 	suite := checkers.NewSuite(&t.cast)
 	suite.OnFirstEffect(meter.FirstEffect)
 	ending := model.Run(&t.plan, t.seed, append(readers, suite, meter)...)
-	judgement := suite.Judge(ending.Complete)
+	judgement := suite.Judge(ending.CutShort == "")
 	run := &reports.Run{
-		Seed: t.seed, Digest: ending.Digest, Complete: ending.Complete, Meter: meter,
+		Seed: t.seed, Digest: ending.Digest, CutShort: ending.CutShort, Meter: meter,
 		Counts: judgement.Counts, Succeeded: judgement.Succeeded, Struck: ending.Struck[:len(t.scenario.plan.Faults)],
 	}
 	for _, v := range judgement.Violations {

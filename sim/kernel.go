@@ -4,7 +4,10 @@
 // One goroutine drives a Kernel. Nothing here reads a wall clock or global randomness.
 package sim
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Time is virtual time since the start of a run, or a span of it.
 type Time = time.Duration
@@ -17,6 +20,7 @@ type Kernel struct {
 	booked     uint64        // appointments ever made; breaks ties in booking order
 	steps      uint64
 	foreground int // appointments that hold the run open
+	abandoned  string
 }
 
 type appointment struct {
@@ -43,6 +47,12 @@ func (k *Kernel) Stream(name string) Rand { return NewRand(k.seed, name) }
 
 // Quiet reports whether only background timers, or none, are set.
 func (k *Kernel) Quiet() bool { return k.foreground == 0 }
+
+// Abandon says that the run cannot be taken to its end, and why. The first reason stands.
+func (k *Kernel) Abandon(reason string) { k.abandoned = cmp.Or(k.abandoned, reason) }
+
+// Abandoned returns the reason given to Abandon, or "".
+func (k *Kernel) Abandoned() string { return k.abandoned }
 
 // Next returns when the next timer is due, if any is set.
 func (k *Kernel) Next() (Time, bool) {

@@ -31,6 +31,8 @@ type Content struct {
 
 	// ExtraKeys are the routing keys that the broker took from CC and BCC headers.
 	ExtraKeys []string
+	// Laps counts its dead-letterings since a consumer last rejected it.
+	Laps int
 }
 
 // Contents holds the contents of one run's messages. The zero value is empty.

@@ -31,9 +31,10 @@ type Env struct {
 	sessions store.Session
 	groups   uint32
 
-	calm     bool   // no fault is under way or scheduled
-	era      uint64 // ends when anything is applied, or the calm begins or ends
-	progress uint64
+	calm         bool   // no fault is under way or scheduled
+	era          uint64 // ends when anything is applied, or the calm begins or ends
+	progress     uint64
+	longestRetry sim.Time
 }
 
 // Clients returns every producer and consumer instance, in the order added. Their IDs count from 1.
@@ -47,7 +48,10 @@ func (e *Env) SetCalm(calm bool) {
 }
 
 // Progress returns a number that changes whenever a message gets any further.
-func (e *Env) Progress() uint64 { return e.progress + e.era }
+func (e *Env) Progress() uint64 { return e.progress }
+
+// LongestRetry returns the longest that any client has waited, or is waiting, to try something again.
+func (e *Env) LongestRetry() sim.Time { return e.longestRetry }
 
 // RecordLeftovers ends a history with what the producers have not finished.
 func (e *Env) RecordLeftovers() {

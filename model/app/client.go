@@ -34,6 +34,8 @@ type Client struct {
 	online      bool         // the channel is set up
 	wake        *sim.Timer   // for the start, and for a node that does not answer
 	retry       *sim.Timer
+	stuckAt     uint64 // the run's progress when its retries began
+	stuckSince  sim.Time
 }
 
 // role is what makes a client a producer or a consumer.
@@ -116,8 +118,20 @@ func (c *Client) tryAgain() {
 // retryLater reconnects, or sets the channel up again if the connection is still there.
 func (c *Client) retryLater() {
 	if c.config.Reconnect {
-		c.retry.SetAfter(c.config.ReconnectDelay)
+		c.retry.SetAfter(c.retryDelay(c.config.ReconnectDelay))
 	}
+}
+
+// retryDelay is the usual one until, after healing, a hundred retries have got no message anywhere.
+// From then on it is a hundredth of the time so spent, so that endless retries are few and the run falls quiet.
+func (c *Client) retryDelay(usual sim.Time) sim.Time {
+	e := c.env
+	if !e.calm || c.stuckAt != e.progress {
+		c.stuckAt, c.stuckSince = e.progress, e.now()
+	}
+	delay := max(usual, (e.now()-c.stuckSince)/100)
+	e.longestRetry = max(e.longestRetry, delay)
+	return delay
 }
 
 func (c *Client) connect() {

@@ -20,6 +20,7 @@ type group struct {
 	trait    uint64 // which of a message's traits holds its work and poison for this group
 	space    uint32 // its namespace in the cache
 	table    store.Table
+	applied  history.MessageSet // only to tell progress from repetition
 	failures map[history.MessageID]failureRun
 }
 

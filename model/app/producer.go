@@ -217,7 +217,7 @@ func (p *producer) unpublished(id history.MessageID, why history.Cause) {
 	case why == history.Nacked:
 		p.deferred = append(p.deferred, outgoing{id, why})
 		if !p.resend.IsSet() {
-			p.resend.SetAfter(p.config.ResendDelay)
+			p.resend.SetAfter(p.retryDelay(p.config.ResendDelay))
 		}
 	default:
 		p.ready = append(p.ready, outgoing{id, why})

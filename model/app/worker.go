@@ -210,6 +210,9 @@ func (w *worker) apply() {
 	c := w.consumer
 	c.noteDelivery(history.Applied, &w.delivery.Message, history.NoCause).Since = w.since
 	c.env.era++
+	if c.applied.Add(w.delivery.Business) {
+		c.env.progress++
+	}
 }
 
 func (w *worker) skip(why history.Cause) outcome {

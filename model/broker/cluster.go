@@ -101,7 +101,7 @@ func (c *Cluster) Contents() *amqp.Contents { return c.contents }
 func (c *Cluster) Leader(id history.QueueID) *Node {
 	newest := record{master: replica{node: c.homeOf(id)}}
 	for _, n := range c.nodes {
-		if s := n.knownSite(id); s != nil && s.record.term > newest.term {
+		if s := n.knownSite(id); s != nil && s.record.state != nonexistent && s.record.term > newest.term {
 			newest = s.record
 		}
 	}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/warren/warren/model/amqp"
@@ -25,9 +26,18 @@ type deadRoute struct {
 	cycled bool
 }
 
+// mostLaps stops a loop that RabbitMQ 3.10 would run for ever: reversing x-death can keep an old
+// rejection between two queues that expire into each other, and so hide their cycle.
+const mostLaps = 1000
+
 // deadLetter republishes an entry. Nothing confirms that, so a target that is down or full loses it.
 func (m *master) deadLetter(entry *queue.Entry, cause history.Cause) {
 	dead := m.routeDeath(death{entry.Content, cause})
+	if dead.content.Laps > mostLaps {
+		q, _ := m.site.declaration()
+		m.node.cluster.kernel.Abandon(fmt.Sprintf("had a message in an endless dead-letter loop through %s", q.Describe("queue")))
+		return
+	}
 	if len(dead.queues) == 0 {
 		why := history.DeadLetterUnroutable
 		if dead.cycled {

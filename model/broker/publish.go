@@ -2,7 +2,6 @@ package broker
 
 import (
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -67,7 +66,7 @@ func (ch *channel) route(message amqp.Message) (route, *amqp.Error) {
 // asStored returns a content with the changes that the broker makes on receipt, or the same one if there are none.
 func (c *Cluster) asStored(published *amqp.Content, ttl sim.Time) *amqp.Content {
 	stored := *published
-	stored.ExtraKeys = slices.Concat(published.Headers.Strings("CC"), published.Headers.Strings("BCC"))
+	stored.ExtraKeys = published.HeaderKeys()
 	if c.profile.NormalisesExpiration && ttl != amqp.Forever {
 		stored.Expiration = strconv.FormatInt(int64(ttl/time.Millisecond), 10)
 	}

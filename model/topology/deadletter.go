@@ -25,6 +25,9 @@ func (t *Topology) DeadLetter(from history.QueueID, original *amqp.Content, caus
 	content := *original
 	content.Exchange, content.Expiration = *settings.DeadLetterExchange, ""
 	content.Headers = t.recordDeath(original, q.Name.Name, deathReasons[cause], when)
+	if content.Laps++; cause == history.Rejected {
+		content.Laps = 0
+	}
 	if key := settings.DeadLetterRoutingKey; key != nil {
 		content.RoutingKey, content.ExtraKeys = *key, nil
 		delete(content.Headers, "CC")

@@ -1,0 +1,29 @@
+GO ?= go
+LINT_VERSION := v2.15.0
+LINT := .bin/golangci-lint-$(LINT_VERSION)
+DEMO := warren-out/shop-payments
+
+.PHONY: build demo test lint bench
+
+build:
+	$(GO) build -o .bin/ ./cmd/warren
+
+demo: build
+	.bin/warren run shop-payments
+	.bin/warren plot $(DEMO)/no-loss.payments.capture.unsynced-mirror-promoted.yaml --out $(DEMO)
+
+test:
+	$(GO) test ./...
+
+lint: $(LINT)
+	$(GO) vet ./...
+	$(LINT) run
+
+# Built apart from the module, so that its requirements stay out of go.mod.
+$(LINT):
+	GOBIN="$(CURDIR)/.bin" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv .bin/golangci-lint $@
+
+bench: build
+	$(GO) build -o .bin/ ./scenarios/bench/ceiling
+	$(GO) run ./scenarios/bench .bin/warren .bin/ceiling scenarios/bench
