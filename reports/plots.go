@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/warren/warren/sim/history"
 )
@@ -44,22 +45,30 @@ func (t *Timeline) WritePlots(subject, folder string) ([]string, error) {
 			return nil, err
 		}
 		for _, format := range []string{"svg", "png"} {
-			var image bytes.Buffer
-			writer, err := p.WriterTo(10*vg.Inch, 4.5*vg.Inch, format)
-			if err == nil {
-				_, err = writer.WriteTo(&image)
-			}
 			path := filepath.Join(folder, c.file+"."+format)
-			if err == nil {
-				err = WriteFile(path, image.Bytes())
-			}
-			if err != nil {
+			if err := writeImage(p, format, path); err != nil {
 				return nil, err
 			}
 			paths = append(paths, path)
 		}
 	}
 	return paths, nil
+}
+
+func writeImage(p *plot.Plot, format, path string) error {
+	const margin = vg.Inch / 8
+	canvas, err := draw.NewFormattedCanvas(10*vg.Inch, 4.5*vg.Inch, format)
+	if err != nil {
+		return err
+	}
+	whole := draw.New(canvas)
+	fill(whole, color.White, whole.Rectangle)
+	p.Draw(draw.Crop(whole, margin, -2*margin, margin, -margin))
+	var image bytes.Buffer
+	if _, err := canvas.WriteTo(&image); err != nil {
+		return err
+	}
+	return WriteFile(path, image.Bytes())
 }
 
 func (t *Timeline) startOf(bucket int) float64 { return (time.Duration(bucket) * t.width).Seconds() }
@@ -169,7 +178,7 @@ func (t *Timeline) draw(c chart, subject string) (*plot.Plot, error) {
 			return nil, err
 		}
 		// Lines often coincide, so each is thinner than the one under it.
-		line.Color, line.Width = palette[i], vg.Points(max(1, 3-float64(i)))
+		line.Color, line.Width = palette[i], vg.Points(min(3, 0.6+0.8*float64(len(c.series)-i)))
 		dots.Color, dots.Shape, dots.Radius = palette[i], dotShape, vg.Points(max(1.2, 2.4-float64(i)))
 		if s.dots {
 			p.Add(dots)
@@ -182,6 +191,7 @@ func (t *Timeline) draw(c chart, subject string) (*plot.Plot, error) {
 	if len(c.series) == 0 {
 		p.Legend.Add("no messages")
 	}
+	p.Add(markLabels(marks))
 	p.X.Min, p.X.Max = 0, float64(span)/float64(unit)
 	p.Y.Min, p.Y.Max = 0, cmp.Or(top, 1)*headroom
 	return p, nil

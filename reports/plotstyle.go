@@ -19,9 +19,10 @@ import (
 const headroom = 1.35
 
 var (
-	dotShape  = draw.CircleGlyph{}
-	bandColor = color.NRGBA{213, 94, 0, 32}
-	markColor = color.Gray{Y: 90}
+	dotShape   = draw.CircleGlyph{}
+	bandColor  = color.NRGBA{213, 94, 0, 32}
+	markColor  = color.Gray{Y: 90}
+	labelColor = color.NRGBA{255, 255, 255, 225}
 )
 
 func sans(size float64) font.Font {
@@ -94,33 +95,48 @@ func (t *Timeline) marks(unit, span time.Duration) marks {
 	return all
 }
 
-// Plot implements plot.Plotter. Each label takes the highest row that has room for it.
+// Plot implements plot.Plotter, with the bands and lines.
 func (all marks) Plot(canvas draw.Canvas, p *plot.Plot) {
-	const rows = 5
 	x, _ := p.Transforms(&canvas)
-	style := text.Style{Color: markColor, Font: sans(9), Handler: p.TextHandler, YAlign: text.YTop}
-	legend := p.Legend.Rectangle(canvas)
-	legend = vg.Rectangle{Min: canvas.Max.Sub(legend.Size()).Add(vg.Point{X: p.Legend.XOffs}), Max: canvas.Max}
-	taken := []vg.Rectangle{legend}
+	dashed := draw.LineStyle{Color: markColor, Width: vg.Points(0.7), Dashes: []vg.Length{vg.Points(3), vg.Points(3)}}
 	for _, m := range all {
-		left, right := x(m.from), x(m.to)
-		if m.from == m.to {
-			dashed := draw.LineStyle{Color: markColor, Width: vg.Points(0.7), Dashes: []vg.Length{vg.Points(3), vg.Points(3)}}
+		if left := x(m.from); m.from == m.to {
 			canvas.StrokeLine2(dashed, left, canvas.Min.Y, left, canvas.Max.Y)
 		} else {
-			right = max(right, left+1)
-			canvas.FillPolygon(bandColor, []vg.Point{{X: left, Y: canvas.Min.Y}, {X: right, Y: canvas.Min.Y}, {X: right, Y: canvas.Max.Y}, {X: left, Y: canvas.Max.Y}})
+			fill(canvas, bandColor, vg.Rectangle{Min: vg.Point{X: left, Y: canvas.Min.Y}, Max: vg.Point{X: max(x(m.to), left+1), Y: canvas.Max.Y}})
 		}
+	}
+}
+
+// markLabels are drawn last, so that no line crosses them.
+type markLabels marks
+
+// Plot implements plot.Plotter. Each label takes the highest row that has room for it.
+func (all markLabels) Plot(canvas draw.Canvas, p *plot.Plot) {
+	const rows = 5
+	x, _ := p.Transforms(&canvas)
+	style := text.Style{Color: markColor, Font: sans(9), Handler: p.TextHandler, YAlign: text.YCenter}
+	legend := p.Legend.Rectangle(canvas)
+	legend = vg.Rectangle{Min: canvas.Max.Sub(legend.Size()).Add(vg.Point{X: p.Legend.XOffs - 4}), Max: canvas.Max}
+	fill(canvas, labelColor, legend)
+	taken := []vg.Rectangle{legend}
+	for _, m := range all {
 		size := vg.Point{X: style.Width(m.label) + 4, Y: vg.Points(12)}
 		for row := range rows {
-			corner := vg.Point{X: min(left+2, canvas.Max.X-size.X), Y: canvas.Max.Y - vg.Length(row+1)*size.Y}
+			corner := vg.Point{X: min(x(m.from)+1, canvas.Max.X-size.X), Y: canvas.Max.Y - vg.Length(row+1)*size.Y}
 			if box := (vg.Rectangle{Min: corner, Max: corner.Add(size)}); !overlapsAny(box, taken) {
 				taken = append(taken, box)
-				canvas.FillText(style, vg.Point{X: corner.X, Y: box.Max.Y}, m.label)
+				fill(canvas, labelColor, box)
+				canvas.FillText(style, vg.Point{X: corner.X + 2, Y: corner.Y + size.Y/2}, m.label)
 				break
 			}
 		}
 	}
+}
+
+func fill(canvas draw.Canvas, with color.Color, box vg.Rectangle) {
+	canvas.SetColor(with)
+	canvas.Fill(box.Path())
 }
 
 func overlapsAny(box vg.Rectangle, others []vg.Rectangle) bool {

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -88,7 +87,7 @@ func (s *Scenario) drawChaos(seed uint64) []fault.Fault {
 		random := stream.Fork(uint64(i))
 		drawn[i] = s.drawFault(&random)
 	}
-	slices.SortStableFunc(drawn, func(a, b fault.Fault) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(drawn, byTime)
 	return s.limitNodesDown(drawn, &stream)
 }
 
@@ -133,53 +132,4 @@ func (s *Scenario) longestDetection(kind *fault.Kind) sim.Time {
 		heartbeat = max(heartbeat, s.plan.Consumers[i].Heartbeat)
 	}
 	return 3 * heartbeat
-}
-
-// outage is from when a fault takes a node out until the node is surely back in the cluster.
-type outage struct{ from, until sim.Time }
-
-const untilHealing = sim.Time(1 << 62)
-
-func outageOf(f *fault.Fault) outage {
-	const (
-		rejoin  = 500 * time.Millisecond
-		restart = 10 * time.Second // of a node that paused or lost a split
-	)
-	switch {
-	case f.For == 0:
-		return outage{f.At, untilHealing}
-	case f.Kind == "partition": // TCP's back-off can double a cut
-		return outage{f.At, f.At + 2*f.For + restart}
-	case f.Kind == "pause-node":
-		return outage{f.At, f.At + f.For + restart}
-	}
-	return outage{f.At, f.At + f.For + rejoin}
-}
-
-// limitNodesDown puts off each drawn fault until taking its node out is within nodes_down, and drops
-// it if that is never.
-func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault.Fault {
-	var outages []outage
-	for i := range s.plan.Faults {
-		if f := &s.plan.Faults[i]; f.Kind.Kind().TakesDown {
-			outages = append(outages, outageOf(f))
-		}
-	}
-	var kept []fault.Fault
-	for _, f := range drawn {
-		for f.Kind.Kind().TakesDown && f.At < untilHealing {
-			mine := outageOf(&f)
-			overlapping := slices.DeleteFunc(slices.Clone(outages), func(o outage) bool { return o.until <= mine.from || o.from >= mine.until })
-			if len(overlapping) < s.chaos.NodesDown {
-				outages = append(outages, mine)
-				break
-			}
-			soonest := slices.MinFunc(overlapping, func(a, b outage) int { return cmp.Compare(a.until, b.until) })
-			f.At = soonest.until + anyScale(random, time.Millisecond, 3)
-		}
-		if f.At < untilHealing {
-			kept = append(kept, f)
-		}
-	}
-	return kept
 }

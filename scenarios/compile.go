@@ -179,7 +179,7 @@ func (c *compiler) compileAllowance(entry allowEntry) error {
 		for _, cause := range entry.Property.Causes() {
 			names = append(names, cause.String())
 		}
-		i, err := choose(written, names)
+		i, err := document.Choose(written.Text, names)
 		if err != nil {
 			return written.Errorf("a cause of %s %v", entry.Property, err)
 		}

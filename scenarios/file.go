@@ -126,10 +126,6 @@ type policyEntry struct {
 
 type policyTarget string
 
-func (policyTarget) Choices() []policyTarget {
-	return []policyTarget{"all", "queues", "exchanges", "classic_queues", "quorum_queues", "streams"}
-}
-
 // policyPriority is the one number in a scenario that can be negative.
 type policyPriority int64
 
@@ -183,6 +179,7 @@ func newDecoder() *document.Decoder {
 	document.Teach(d, parseMessage)
 	document.Teach(d, parseTable)
 	document.Teach(d, parsePriority)
+	document.Teach(d, parsePolicyTarget)
 	document.Teach(d, parseProperty)
 	document.Teach(d, parsePartitionHandling)
 	return d

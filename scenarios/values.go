@@ -3,7 +3,6 @@ package scenarios
 import (
 	"math/big"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -164,13 +163,9 @@ func parsePriority(n *document.Node) (policyPriority, error) {
 	return policyPriority(priority), nil
 }
 
-// choose returns the index of a name among the choices, in any letter case and with - or _.
-func choose(n *document.Node, choices []string) (int, error) {
-	plain := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
-	if i := slices.IndexFunc(choices, func(choice string) bool { return plain(choice) == plain(n.Text) }); i >= 0 {
-		return i, nil
-	}
-	return 0, document.Problemf("cannot be %q%s (one of %s)", n.Text, document.Suggest(n.Text, choices), strings.Join(choices, ", "))
+func parsePolicyTarget(n *document.Node) (policyTarget, error) {
+	i, err := document.Choose(n.Text, topology.PolicyTargets)
+	return policyTarget(topology.PolicyTargets[i]), err
 }
 
 func parseProperty(n *document.Node) (checkers.Property, error) {
@@ -178,12 +173,12 @@ func parseProperty(n *document.Node) (checkers.Property, error) {
 	for _, property := range checkers.Properties() {
 		names = append(names, string(property))
 	}
-	i, err := choose(n, names)
+	i, err := document.Choose(n.Text, names)
 	return checkers.Property(names[i]), err
 }
 
 func parsePartitionHandling(n *document.Node) (broker.PartitionHandling, error) {
-	i, err := choose(n, []string{broker.Ignore: "ignore", broker.PauseMinority: "pause_minority", broker.Autoheal: "autoheal"})
+	i, err := document.Choose(n.Text, []string{broker.Ignore: "ignore", broker.PauseMinority: "pause_minority", broker.Autoheal: "autoheal"})
 	return broker.PartitionHandling(i), err
 }
 

@@ -133,6 +133,14 @@ func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
 	}
 }
 
+// hasRival reports whether another node also leads the queue. No node could know this: it only explains a loss.
+func (s *site) hasRival() bool {
+	return slices.ContainsFunc(s.node.cluster.nodes, func(n *Node) bool {
+		other := n.knownSite(s.id)
+		return other != nil && other != s && (other.master != nil || other.record.term > s.record.term)
+	})
+}
+
 // end is this queue's part in its node going down.
 func (s *site) end(how ending) {
 	s.mirror, s.early = nil, nil
@@ -146,9 +154,10 @@ func (s *site) end(how ending) {
 		s.node.cluster.lastHeld[s.id] = entries
 	}
 	explain := s.store.close(how, entries)
+	split := settings.Mirroring.Mode != "" && (how == lostPartition || s.hasRival())
 	s.stopMaster(func(entry *queue.Entry) history.Cause {
 		switch {
-		case how == lostPartition && settings.Mirroring.Mode != "":
+		case split:
 			return history.PartitionLoser
 		case !q.Durable:
 			return history.TransientQueue

@@ -67,6 +67,7 @@ func (l *link) Disconnected() {
 	case p.member != 0:
 		n.lose(l.peer)
 	default:
+		n.stopListeningFor(l.peer)
 		n.beginSettling() // it may have been what made this node a majority
 	}
 	n.stopSponsoring(l.peer)

@@ -66,6 +66,11 @@ func (n *Node) peersWhere(holds func(*peer) bool) nodeSet {
 // members returns the other nodes of this node's cluster.
 func (n *Node) members() nodeSet { return n.peersWhere(func(p *peer) bool { return p.member != 0 }) }
 
+// booting returns the peers that are in touch but, as far as this node knows, have yet to join.
+func (n *Node) booting() nodeSet {
+	return n.peersWhere(func(p *peer) bool { return p.member == 0 && p.status != nil && !p.status.running })
+}
+
 // isGone reports whether a replica is known to be dead. One on a node not yet heard from is not.
 func (n *Node) isGone(r replica) bool {
 	if r.node == n.id {
@@ -131,9 +136,7 @@ func (n *Node) lose(id history.NodeID) {
 	n.commitWithout(id)
 	n.eachSite(func(s *site) { s.releaseChannelsOn(id) })
 	n.eachChannel(func(ch *channel) { ch.masterNodeLost(id) })
-	for i := range n.peers {
-		n.peers[i].unheard &^= setOf(id)
-	}
+	n.stopListeningFor(id)
 	if n.cluster.profile.Khepri {
 		n.actOnLosses()
 		return
@@ -142,7 +145,28 @@ func (n *Node) lose(id history.NodeID) {
 	p.unheard = n.members()
 	asker, life := n.id, p.lost
 	n.tellMembers(func(m *Node) { m.checkOn(id, life, asker) })
+	if n.pausesInMinority() {
+		// One that was booting counts towards a majority, but may since have joined the other side.
+		for booting := range n.booting().all() {
+			p.unheard |= setOf(booting)
+			n.ping(booting, func(a *Node) { a.hear(booting, id, false) })
+		}
+	}
 	n.beginSettling()
+}
+
+func (n *Node) stopListeningFor(gone history.NodeID) {
+	for i := range n.peers {
+		n.peers[i].unheard &^= setOf(gone)
+	}
+}
+
+// ping runs answered on this node after a round trip to a peer, member or not.
+func (n *Node) ping(peer history.NodeID, answered func(*Node)) {
+	asker := n.id
+	n.post(peer, &letter{kind: membershipErrand, errand: func(p *Node) {
+		p.post(asker, &letter{kind: membershipErrand, errand: answered})
+	}})
 }
 
 // checkOn finds out for a doubter whether a node is still there.

@@ -35,8 +35,7 @@ func (n *Node) pausesInMinority() bool {
 
 // mustPause counts a node that is up but waiting to join, as RabbitMQ does.
 func (n *Node) mustPause() bool {
-	inTouch := n.peersWhere(func(p *peer) bool { return p.member != 0 || p.status != nil && !p.status.running })
-	return n.pausesInMinority() && !n.isMajority(inTouch)
+	return n.pausesInMinority() && !n.isMajority(n.members()|n.booting())
 }
 
 // partialPartition makes a partition whole: a member can still see a node that this one cannot.

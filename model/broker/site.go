@@ -98,7 +98,11 @@ func (s *site) install(r record) {
 		s.holders |= setOf(h.node)
 	}
 	if s.master != nil && (r.state != live || r.master.id != s.master.id) {
-		s.stopMaster(func(*queue.Entry) history.Cause { return history.Purged }, 0)
+		cause := history.PartitionLoser // only a split gives a running master a successor
+		if r.state == nonexistent {
+			cause = history.Purged
+		}
+		s.stopMaster(func(*queue.Entry) history.Cause { return cause }, 0)
 	}
 	mine := slices.IndexFunc(r.mirrors, func(m replica) bool { return m.node == n.id && m.life == n.life })
 	switch {
@@ -151,12 +155,14 @@ func (s *site) releaseChannelsOn(lost history.NodeID) {
 	}
 }
 
-// greet tells a new member of a queue that this node leads, and perhaps gives it a mirror.
+// greet tells a new member what it may have missed of a queue while joining, and perhaps gives it a mirror.
 func (s *site) greet() {
-	if s.master != nil {
-		r := s.record
+	switch r := s.record; {
+	case s.master != nil:
 		r.revision += 2 // outranks the record that the member wrote itself, if it had lost this node
 		s.publishRecord(r)
+	case r.state == orphaned:
+		s.share(r)
 	}
 	s.review()
 }

@@ -11,19 +11,19 @@ import (
 // Fault is one fault, exactly as it is written in a scenario or a repro file.
 type Fault struct {
 	Kind   Name     `yaml:"kind"`
-	Target string   `yaml:"target,omitempty"`
+	Target string   `yaml:"target"`
 	At     sim.Time `yaml:"at"`
-	For    sim.Time `yaml:"for,omitempty"` // zero for until healing
+	For    sim.Time `yaml:"for"` // zero for until healing
 
 	// With a site, it strikes when its target gets there, from At on.
-	Site       app.Site          `yaml:"site,omitempty"`
-	Message    history.MessageID `yaml:"message,omitempty"`
-	Occurrence int               `yaml:"occurrence,omitempty"`
+	Site       app.Site          `yaml:"site"`
+	Message    history.MessageID `yaml:"message"`
+	Occurrence int               `yaml:"occurrence"`
 
-	By        sim.Time       `yaml:"by,omitempty"`        // delay, slow-disk
-	Loss      sim.Chance     `yaml:"loss,omitempty"`      // drop-packets
-	From      history.NodeID `yaml:"from,omitempty"`      // partition: only that node
-	Direction Direction      `yaml:"direction,omitempty"` // partition
+	By        sim.Time       `yaml:"by"`        // delay, slow-disk
+	Loss      sim.Chance     `yaml:"loss"`      // drop-packets
+	From      history.NodeID `yaml:"from"`      // partition: only that node
+	Direction Direction      `yaml:"direction"` // partition
 
 	// Aim is Target, resolved.
 	Aim Aim `yaml:"-"`

@@ -47,15 +47,30 @@ func (t *Topology) SetPolicy(p Policy) error {
 		return fmt.Errorf("the pattern of policy '%s' is not valid: %w", p.Name.Name, err)
 	}
 	pattern.MatchTimeout = patternTimeLimit
+	var matched []Name
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(t.queues)), slices.Collect(maps.Keys(t.exchanges))) {
-		if _, err := pattern.MatchString(name.Name); err != nil {
+		matches, err := pattern.MatchString(name.Name)
+		if err != nil {
 			return fmt.Errorf("the pattern of policy '%s' backtracks for too long", p.Name.Name)
 		}
+		if matches && name.Vhost == p.Vhost {
+			matched = append(matched, name)
+		}
 	}
+	before := len(t.policies)
 	t.policies = slices.DeleteFunc(t.policies, func(old *policy) bool { return old.Name == p.Name && old.Operator == p.Operator })
-	added := &policy{p, pattern}
-	t.policies = append(t.policies, added)
-	t.resolveAll()
+	if t.policies = append(t.policies, &policy{p, pattern}); len(t.policies) == before {
+		t.resolveAll() // whatever the old pattern matched has changed too
+		return nil
+	}
+	for _, name := range matched {
+		if x := t.exchanges[name]; x != nil {
+			t.resolveExchange(x)
+		}
+		if q := t.queues[name]; q != nil {
+			t.addQueue(q.Queue)
+		}
+	}
 	return nil
 }
 

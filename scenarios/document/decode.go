@@ -167,11 +167,18 @@ func decodeString(text string, into reflect.Value) error {
 	}
 	var choices []string
 	for _, choice := range method.Call(nil)[0].Seq2() {
-		if strings.EqualFold(choice.String(), text) {
-			into.Set(choice)
-			return nil
-		}
 		choices = append(choices, choice.String())
 	}
-	return Problemf("cannot be %q%s (one of %s)", text, Suggest(text, choices), strings.Join(choices, ", "))
+	i, err := Choose(text, choices)
+	into.SetString(choices[i])
+	return err
+}
+
+// Choose returns the index of a name among the choices, in any letter case and with - or _.
+func Choose(name string, choices []string) (int, error) {
+	plain := func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") }
+	if i := slices.IndexFunc(choices, func(choice string) bool { return plain(choice) == plain(name) }); i >= 0 {
+		return i, nil
+	}
+	return 0, Problemf("cannot be %q%s (one of %s)", name, Suggest(name, choices), strings.Join(choices, ", "))
 }

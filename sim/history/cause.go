@@ -78,7 +78,6 @@ const (
 	// The cluster changes.
 	Declared
 	PromotionRefused
-	NodeStopped
 	PeerLost
 	NodeJoined
 	MinorityPaused
@@ -153,7 +152,6 @@ var causes = [causeCount]struct{ name, meaning string }{
 
 	Declared:         {"declared", "it was declared"},
 	PromotionRefused: {"promotion-refused", "no mirror is synchronised, so none is promoted"},
-	NodeStopped:      {"node-stopped", "its node was stopped"},
 	PeerLost:         {"peer-lost", "lost contact with another node"},
 	NodeJoined:       {"node-joined", "is running again"},
 	MinorityPaused:   {"minority-paused", "pauses, as it cannot see a majority"},

@@ -1,0 +1,72 @@
+package scenarios
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/sim"
+)
+
+// outage is from when a fault takes a node out until the node is surely back in the cluster.
+type outage struct{ from, until sim.Time }
+
+const (
+	untilHealing = sim.Time(1 << 62)
+	rejoinTime   = 500 * time.Millisecond
+	// recoveryTime covers the restart of a node that paused or lost a split, or the longest stall of a lossy link.
+	recoveryTime = 10 * time.Second
+)
+
+// outageOf takes the run's other faults, in order of time, since a slow node holds up another's return.
+func outageOf(f *fault.Fault, others []fault.Fault) outage {
+	o := outage{f.At, f.At + f.For + rejoinTime}
+	switch {
+	case f.For == 0:
+		return outage{f.At, untilHealing}
+	case f.Kind == "partition": // TCP's back-off can double a cut
+		o.until = f.At + 2*f.For + recoveryTime
+	case f.Kind == "pause-node":
+		o.until = f.At + f.For + recoveryTime
+	}
+	for i := range others {
+		slow := &others[i]
+		slowsANode := (slow.Aim.Node != 0 || slow.Aim.LeaderOf != 0) && !slow.Kind.Kind().TakesDown
+		if slowsANode && slow.At < o.until {
+			o.until = max(o.until, slow.At+slow.For+recoveryTime)
+		}
+	}
+	return o
+}
+
+// limitNodesDown puts off each drawn fault until taking its node out is within nodes_down, and drops
+// it if that is never.
+func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault.Fault {
+	all := slices.SortedStableFunc(slices.Values(slices.Concat(s.plan.Faults, drawn)), byTime)
+	var outages []outage
+	for i := range s.plan.Faults {
+		if f := &s.plan.Faults[i]; f.Kind.Kind().TakesDown {
+			outages = append(outages, outageOf(f, all))
+		}
+	}
+	var kept []fault.Fault
+	for _, f := range drawn {
+		for f.Kind.Kind().TakesDown && f.At < untilHealing {
+			mine := outageOf(&f, all)
+			overlapping := slices.DeleteFunc(slices.Clone(outages), func(o outage) bool { return o.until <= mine.from || o.from >= mine.until })
+			if len(overlapping) < s.chaos.NodesDown {
+				outages = append(outages, mine)
+				break
+			}
+			soonest := slices.MinFunc(overlapping, func(a, b outage) int { return cmp.Compare(a.until, b.until) })
+			f.At = soonest.until + anyScale(random, time.Millisecond, 3)
+		}
+		if f.At < untilHealing {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func byTime(a, b fault.Fault) int { return cmp.Compare(a.At, b.At) }
