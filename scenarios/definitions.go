@@ -73,7 +73,10 @@ func readExport(name *document.Node, from origin) (*document.Node, *export, erro
 		return nil, &export{}, nil
 	}
 	path := name.Text
-	if !filepath.IsAbs(path) {
+	switch {
+	case name.Source != from.path: // from the command line, so it means what any path there does
+		from = fileOrigin(path)
+	case !filepath.IsAbs(path):
 		path = filepath.Join(filepath.Dir(from.path), path)
 	}
 	data, err := from.read(path)

@@ -1,9 +1,11 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -53,4 +55,56 @@ func mustRead(t fataler, path string) string {
 		t.Fatalf("%v", err)
 	}
 	return string(data)
+}
+
+// careful passes as it stands, and has no chaos. Tests change it with sets, as a user would.
+const careful = `
+queues: [{name: q}]
+producers:
+  - {name: p, routing_key: q, messages: 100, rate: 100/s, persistent: true, confirm: async, window: 16, resend: true, mandatory: true}
+consumers:
+  - {name: c, queue: q, prefetch: 5, work: 5ms, idempotency: unique-key}
+`
+
+// trialOf runs ten seeds of careful with settings, which are written one after another with " ; " between.
+// In them, p. and c. stand for its producer and consumer, and q. for its queue's arguments.
+func trialOf(t fataler, settings string) *reports.Result {
+	t.Helper()
+	return mustRun(t, mustLoad(t, careful, expand(settings)...), Options{Seeds: 10})
+}
+
+func expand(settings string) []string {
+	var sets []string
+	for set := range strings.SplitSeq(settings, " ; ") {
+		for short, long := range map[string]string{"p.": "producers.p.", "c.": "consumers.c.", "q.": "queues.q.arguments."} {
+			if rest, found := strings.CutPrefix(set, short); found {
+				set = long + rest
+			}
+		}
+		if set != "" {
+			sets = append(sets, set)
+		}
+	}
+	return sets
+}
+
+// verdictOf is "pass", "unknown", or each violation as property/cause.
+func verdictOf(r *reports.Result) string {
+	var found []string
+	for _, v := range r.Violations {
+		found = append(found, string(v.Property)+"/"+v.Cause)
+	}
+	return cmp.Or(strings.Join(found, " "), string(r.Verdict))
+}
+
+type verdictCase struct{ name, settings, want string }
+
+func checkVerdicts(t *testing.T, cases []verdictCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			if result := trialOf(t, c.settings); verdictOf(result) != c.want {
+				t.Errorf("got %s, want %s\n%s", verdictOf(result), c.want, result.Text(reports.Figures))
+			}
+		})
+	}
 }

@@ -1,0 +1,113 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/reports"
+)
+
+const mirrored = `broker={version: "3.10", nodes: 3, partition_handling: pause_minority, net_ticktime: 5s} ; ` +
+	`policies=[{name: ha, pattern: "", definition: {ha-mode: all, ha-sync-mode: automatic, ha-promote-on-failure: when-synced}}] ; `
+
+func TestEachFaultDoesItsOwnHarm(t *testing.T) {
+	at := func(kind, target, rest string) string {
+		return fmt.Sprintf("faults=[{kind: %s, target: %s, at: 505ms, %s}] ; ", kind, target, rest)
+	}
+	const waiting, naive = "c.start=20s", "c.idempotency=none ; c.work=20ms"
+	checkVerdicts(t, []verdictCase{
+		{"crash-node keeps what was written", at("crash-node", "n1", "for: 1s") + waiting, "pass"},
+		{"power-loss does not", at("power-loss", "n1", "for: 1s") + waiting, "no-loss/unsynced-disk"},
+		{"unless confirms wait for a sync", at("power-loss", "n1", "for: 1s") + waiting + " ; broker.version=3.10", "pass"},
+		{"stop-node flushes", at("stop-node", "n1", "for: 1s") + waiting + " ; p.confirm=none", "pass"},
+		{"wipe-node", at("wipe-node", "n1", "for: 1s") + waiting, "no-loss/disk-wiped"},
+		{"wipe-node with mirrors", mirrored + at("wipe-node", "n1", "for: 1s") + waiting, "pass"},
+		{"crash-node forgets acks", at("crash-node", "n1", "for: 1s") + "p.messages=50 ; " + naive, "idempotent/node-restarted"},
+		{"partition", mirrored + at("partition", "n1", "for: 20s") + "p.node=n1 ; broker.partition_handling=ignore ; c.node=n2 ; p.rate=5/s", "no-loss/partition-loser"},
+		{"partition under pause_minority", mirrored + at("partition", "n1", "for: 20s") + "p.node=n1 ; c.node=n2 ; p.rate=5/s", "pass"},
+		{"pause-node", mirrored + at("pause-node", "leader:q", "for: 20s") + "c.node=n2 ; " + naive, "idempotent/mirror-promoted"},
+		{"reset-connection", at("reset-connection", "c", "") + naive, "idempotent/consumer-lost"},
+		{"blackhole", at("blackhole", "c", "") + naive, "idempotent/consumer-lost"},
+		{"pause-consumer past its heartbeat", at("pause-consumer", "c", "for: 200s") + naive, "idempotent/consumer-lost"},
+		{"pause-consumer within it", at("pause-consumer", "c", "for: 50s") + naive, "pass"},
+		{"store-outage", at("store-outage", "database", "for: 1s") + naive, "pass"},
+		{"store-outage with reject", at("store-outage", "database", "for: 1s") + "c.on_error=reject", "no-loss/rejected"},
+		{"store-timeout", at("store-timeout", "database", "for: 1s") + naive, "idempotent/requeued"},
+		{"store-timeout with a unique key", at("store-timeout", "database", "for: 1s"), "pass"},
+	})
+}
+
+func TestSlownessOnlyDelays(t *testing.T) {
+	const naive = "broker.version=3.10 ; c.idempotency=none ; p.keys=2 ; p.confirm=each ; "
+	usual := trialOf(t, naive).Queues["q"].P99LatencyMS
+	for _, slow := range []string{"drop-packets, target: c", "drop-packets, target: n1", "delay, target: p", "slow-disk, target: n1"} {
+		result := trialOf(t, naive+"faults=[{kind: "+slow+", at: 100ms, for: 1s}]")
+		if p99 := result.Queues["q"].P99LatencyMS; verdictOf(result) != "pass" || p99 < usual+100 {
+			t.Errorf("%s: %s with a p99 of %v ms, against %v ms without", slow, verdictOf(result), p99, usual)
+		}
+	}
+}
+
+func TestCarefulClientsOnASafeClusterRaiseNoAlarm(t *testing.T) {
+	kinds := slices.DeleteFunc(fault.Name("").Choices(), func(n fault.Name) bool { return n == "cache-wipe" })
+	chaos := fmt.Sprintf("c.instances=2 ; c.work=30ms ; chaos={faults: 6, kinds: %s} ; ", strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))
+	for _, variant := range []string{"", "broker.nodes=5", "p.confirm=tx", twoCopies} {
+		result := mustRun(t, mustLoad(t, careful, expand(mirrored+chaos+variant)...), Options{Seeds: 1000, Jobs: 2})
+		if result.Verdict != reports.Pass {
+			t.Errorf("%s\n%s", variant, result.Text(reports.Stories))
+		}
+	}
+}
+
+const twoCopies = "policies.ha.definition.ha-mode=exactly ; policies.ha.definition.ha-params=2 ; "
+
+func TestRacesWithAJoiningNode(t *testing.T) {
+	for name, faults := range map[string]string{
+		"a promotion is refused while the old master joins": `[
+			{kind: delay, target: n2, at: 756ms, for: 9818ms, by: 761ms},
+			{kind: power-loss, target: "leader:q", at: 1170ms, for: 6904ms},
+			{kind: power-loss, target: "leader:q", at: 8617ms, for: 4593ms}]`,
+		"the master is cut off before it hears that a node has joined": `[
+			{kind: crash-node, target: n3, at: 671ms, for: 544ms},
+			{kind: drop-packets, target: n1, at: 1024ms, for: 4669ms, loss: 18%},
+			{kind: partition, target: n1, at: 1719ms, for: 9979ms}]`,
+	} {
+		sets := expand(mirrored + twoCopies + "p.messages=200 ; c.work=15ms ; faults=" + faults)
+		result := mustRun(t, mustLoad(t, careful, sets...), Options{Seeds: 400, Jobs: 2})
+		if got := verdictOf(result); strings.Contains(got, "node-lost") || strings.Contains(got, "partition-loser") || strings.Contains(got, "drains") {
+			t.Errorf("%s\n%s", name, result.Text(reports.Stories))
+		}
+	}
+}
+
+func TestChaosKeepsToItsLimits(t *testing.T) {
+	for _, limit := range []int{1, 2} {
+		s := mustLoad(t, careful, expand(fmt.Sprintf("%schaos={kinds: [crash-node, partition], faults: 6, nodes_down: %d}", mirrored, limit))...)
+		mostDown, mostFaults := 0, 0
+		for seed := range uint64(300) {
+			faults := s.trial(seed).plan.Faults
+			mostFaults = max(mostFaults, len(faults))
+			for _, f := range faults {
+				down := slices.DeleteFunc(slices.Clone(faults), func(other fault.Fault) bool { return other.At > f.At || other.At+other.For < f.At })
+				mostDown = max(mostDown, len(down))
+			}
+		}
+		if mostDown != limit || mostFaults != 6 {
+			t.Errorf("nodes_down %d: at most %d down at once, and %d faults", limit, mostDown, mostFaults)
+		}
+	}
+}
+
+func TestChaosFallsWhileMessagesMove(t *testing.T) {
+	s := mustLoad(t, careful, expand("p.start=10d ; chaos=[reset-connection]")...)
+	for seed := range uint64(100) {
+		for _, f := range s.trial(seed).plan.Faults {
+			if since := (f.At - 10*day).Seconds(); since < -0.01 || since > 1.1 {
+				t.Fatalf("seed %d: a fault falls %v s after the second of traffic begins", seed, since)
+			}
+		}
+	}
+}
