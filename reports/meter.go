@@ -24,10 +24,13 @@ type queueMeasures struct {
 
 type meteredQueue struct {
 	queueMeasures
-	master   history.NodeID
-	held     int64 // by the newest master; while there is none, what the last one had
-	detached int64 // auto-ack deliveries, which only their consumers hold
+	master    history.NodeID
+	held      int64 // by the newest master; while there is none, what the last one had
+	detached  int64 // auto-ack deliveries, which only their consumers hold
+	changedAt time.Duration
 }
+
+func (q *meteredQueue) backlog() int64 { return q.held + q.detached }
 
 // NewMeter returns a meter for a history with that cast.
 func NewMeter(cast *history.Cast) *Meter {
@@ -39,10 +42,13 @@ func (m *Meter) Read(events []history.Event) {
 	for i := range events {
 		e := &events[i]
 		q := &m.queues[e.Queue]
-		if q.follow(e) {
-			q.peak = max(q.peak, q.held+q.detached)
+		if before := q.backlog(); q.follow(e) {
+			if e.At == q.changedAt {
+				before = 0 // a level that lasts no time, as when a full queue drops its head, is none
+			}
+			q.peak, q.changedAt = max(q.peak, before), e.At
 			if m.timeline != nil {
-				m.timeline.setBacklog(e, q.held+q.detached)
+				m.timeline.setBacklog(e, before, q.backlog())
 			}
 		}
 		if m.timeline != nil {
@@ -78,8 +84,8 @@ func (m *Meter) FirstEffect(effect *history.Event, latency time.Duration) {
 	}
 }
 
-func (q *queueMeasures) merge(other *queueMeasures) {
-	q.peak = max(q.peak, other.peak)
+func (q *queueMeasures) merge(other *meteredQueue) {
+	q.peak = max(q.peak, other.peak, other.backlog())
 	q.latency.merge(&other.latency)
 }
 

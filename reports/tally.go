@@ -79,7 +79,7 @@ func (t *Tally) Add(run *Run) {
 		t.struck[i] = t.struck[i] || struck
 	}
 	for id := range t.queues {
-		t.queues[id].merge(&run.Meter.queues[id].queueMeasures)
+		t.queues[id].merge(&run.Meter.queues[id])
 	}
 	if run.CutShort != "" {
 		t.addUnfinished(run.Seed, run.CutShort)

@@ -68,7 +68,7 @@ func (t *Timeline) observe(e *history.Event) {
 	}
 }
 
-func (t *Timeline) setBacklog(e *history.Event, backlog int64) {
+func (t *Timeline) setBacklog(e *history.Event, before, after int64) {
 	if e.Kind == history.QueueUp && !t.hasHeld(e.Queue) {
 		return // an idle queue's failover is no reason to stretch the plots
 	}
@@ -76,7 +76,7 @@ func (t *Timeline) setBacklog(e *history.Event, backlog int64) {
 	if b.backlog == nil {
 		b.backlog = map[history.QueueID]backlogSpan{}
 	}
-	b.backlog[e.Queue] = backlogSpan{max(b.backlog[e.Queue].peak, backlog), backlog}
+	b.backlog[e.Queue] = backlogSpan{max(b.backlog[e.Queue].peak, before), after}
 }
 
 // hasHeld reports whether a queue's backlog was above zero when it last changed.
@@ -132,7 +132,7 @@ func (t *Timeline) backlogs() map[history.QueueID][]int64 {
 	for queue := range series {
 		for _, b := range t.buckets {
 			span, changed := b.backlog[queue]
-			series[queue] = append(series[queue], max(level[queue], span.peak))
+			series[queue] = append(series[queue], max(level[queue], span.peak, span.last))
 			if changed {
 				level[queue] = span.last
 			}

@@ -36,9 +36,6 @@ func (p *Process) Name() string { return p.name }
 // Running reports whether the process is alive, frozen or not.
 func (p *Process) Running() bool { return p.running }
 
-// Frozen reports whether the process is paused.
-func (p *Process) Frozen() bool { return p.frozen }
-
 // NewTimer returns an unset timer that waits while the process is frozen and is cancelled when it dies.
 func (p *Process) NewTimer(fire func()) *Timer {
 	return &Timer{kernel: p.network.kernel, owner: p, fire: fire}

@@ -82,6 +82,6 @@ func TestAPeerGivesUpOnAProcessFrozenForLongerThanItsHeartbeat(t *testing.T) {
 
 	freezeFor(time.Minute)
 	p.wait(time.Hour)
-	expectGaveUp(t, p.client, time.Hour)
+	expectGaveUpAfterAnHour(t, p.client)
 	p.server.expectDisconnected(t, time.Hour+time.Minute, time.Hour+time.Minute)
 }

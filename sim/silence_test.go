@@ -45,13 +45,13 @@ func TestHeartbeatsOutlastAShortCutButNotALongOne(t *testing.T) {
 	p.server.expectConnected(t)
 
 	p.cutFor(time.Minute)
-	expectGaveUp(t, p.server, time.Hour)
+	expectGaveUpAfterAnHour(t, p.server)
 }
 
 // expectGaveUp holds an end to its heartbeat, given when its peer fell silent.
-func expectGaveUp(t *testing.T, e *end, silentFrom sim.Time) {
+func expectGaveUpAfterAnHour(t *testing.T, e *end) {
 	t.Helper()
-	e.expectDisconnected(t, silentFrom-heartbeat.Interval+heartbeat.Soonest, silentFrom+heartbeat.Latest)
+	e.expectDisconnected(t, time.Hour-heartbeat.Interval+heartbeat.Soonest, time.Hour+heartbeat.Latest)
 }
 
 func TestOnlyAnEndWithHeartbeatsNoticesABlackhole(t *testing.T) {
@@ -63,7 +63,7 @@ func TestOnlyAnEndWithHeartbeatsNoticesABlackhole(t *testing.T) {
 		p.client.Blackhole()
 		p.client.send(1)
 		p.wait(1000 * time.Hour)
-		expectGaveUp(t, p.client, time.Hour)
+		expectGaveUpAfterAnHour(t, p.client)
 		p.server.expectConnected(t)
 		p.server.expectFrames(t, 0)
 	}
@@ -87,7 +87,7 @@ func TestAPowerLossSendsNoReset(t *testing.T) {
 
 	p.client.Expect(heartbeat)
 	p.wait(time.Hour)
-	expectGaveUp(t, p.client, time.Hour)
+	expectGaveUpAfterAnHour(t, p.client)
 }
 
 func TestARebootedMachineResetsAPeerAtItsNextPacket(t *testing.T) {

@@ -87,7 +87,7 @@ func writeToDatabase(w *worker) outcome {
 	if call.Executes {
 		w.apply()
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 func callOut(w *worker) outcome {
@@ -103,7 +103,7 @@ func lookUpID(w *worker) outcome {
 	if call.Answered && w.consumer.table.Version(w.delivery.ID) > 0 {
 		return w.skip(history.AlreadyRecorded)
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 func recordID(w *worker) outcome {
@@ -111,7 +111,7 @@ func recordID(w *worker) outcome {
 	if call.Executes {
 		w.consumer.table.Write(w.delivery.ID, 1)
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 // What a message's key in the cache can hold.
@@ -129,7 +129,7 @@ func claimForGood(w *worker) outcome {
 	if call.Executes && env.Cache.SetNX(env.now(), w.cacheKey(), done, 0) != 0 && call.Answered {
 		return w.skip(history.ClaimedNotApplied)
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 func takeLease(w *worker) outcome {
@@ -163,7 +163,7 @@ func markDone(w *worker) outcome {
 	if call.Executes {
 		env.Cache.Set(env.now(), w.cacheKey(), done, 0)
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 // guard is a row that the effect's own transaction must move to a newer version.
@@ -199,7 +199,7 @@ func (g guard) writeWithEffect(w *worker) outcome {
 		table.Write(row, version)
 		w.apply()
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }
 
 func (g guard) lock(w *worker) outcome {
@@ -221,5 +221,5 @@ func (g guard) commit(w *worker) outcome {
 	if call.Executes {
 		w.consumer.table.Write(g.row(w))
 	}
-	return w.heard(call, proceed)
+	return w.heard(call)
 }

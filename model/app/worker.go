@@ -198,12 +198,12 @@ func (w *worker) attempt() outcome {
 	return proceed
 }
 
-// heard is where a handler goes from a store call, given where it would go if it heard the answer.
-func (w *worker) heard(call store.Call, answer outcome) outcome {
+// heard is where a handler goes from a store call that it has no other reason to stop at.
+func (w *worker) heard(call store.Call) outcome {
 	if !call.Answered {
 		return w.fail(history.StoreFailed)
 	}
-	return answer
+	return proceed
 }
 
 func (w *worker) apply() {

@@ -10,8 +10,8 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-func (l *lab) passiveDeclare(through history.NodeID, queue string) string {
-	return l.connect(through).call(amqp.QueueDeclare, amqp.Passive, amqp.Args{Queue: queue})
+func (l *lab) passiveDeclare(through history.NodeID) string {
+	return l.connect(through).call(amqp.QueueDeclare, amqp.Passive, amqp.Args{Queue: "d"})
 }
 
 func (c *scriptedClient) startDeclaring(queue string) {
@@ -25,7 +25,7 @@ func TestNodeFindsAQueueWhoseMasterItHeardOfBeforeItsDeclaration(t *testing.T) {
 		l.wait(100 * ms)
 		heal()
 		l.wait(labSettle)
-		l.equal("passive declare", l.passiveDeclare(n3, "d"), replyOK)
+		l.equal("passive declare", l.passiveDeclare(n3), replyOK)
 	})
 }
 
@@ -49,8 +49,8 @@ func TestSurvivorsAgreeOnADeclarationThatReachedOnlyOneOfThem(t *testing.T) {
 		l.wait(100 * ms)
 		l.takeDown(n1, kill)
 		l.wait(healingTime)
-		l.equal("through n2", l.passiveDeclare(n2, "d"), homeIsDown)
-		l.equal("through n3", l.passiveDeclare(n3, "d"), homeIsDown)
+		l.equal("through n2", l.passiveDeclare(n2), homeIsDown)
+		l.equal("through n3", l.passiveDeclare(n3), homeIsDown)
 	})
 }
 
@@ -59,7 +59,7 @@ func TestRejoiningNodeDropsItsTransientQueue(t *testing.T) {
 		l.connect(n3).must(amqp.QueueDeclare, 0, amqp.Args{Queue: "d"})
 		l.takeDown(n3, kill)
 		l.bringUp(n3)
-		l.equal("passive declare", l.passiveDeclare(n3, "d"), queueNotFound)
+		l.equal("passive declare", l.passiveDeclare(n3), queueNotFound)
 	})
 }
 
@@ -115,6 +115,6 @@ func TestNodeThatDiesWhileWelcomingAnotherWaitsForIt(t *testing.T) {
 		l.takeDown(n2, kill)
 		l.bringUp(n1)
 		l.bringUp(n2)
-		l.equal("passive declare", l.passiveDeclare(n1, "d"), replyOK)
+		l.equal("passive declare", l.passiveDeclare(n1), replyOK)
 	})
 }

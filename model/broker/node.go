@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/warren/warren/model/amqp"
-	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
@@ -56,9 +55,6 @@ func (n *Node) Disk() *sim.Disk { return n.disk }
 
 // Running reports whether the node accepts clients.
 func (n *Node) Running() bool { return n.running }
-
-// Topology returns the node's present view of the metadata, to read only.
-func (n *Node) Topology() *topology.Topology { return n.topology }
 
 // ending is how RabbitMQ stops on a node.
 type ending uint8

@@ -44,7 +44,7 @@ func TestRestartDeletesATransientQueue(t *testing.T) {
 		c.publish(11, 20)
 		l.wait(labSettle)
 		l.restart(n1, faultsByName[fault])
-		l.equal("passive declare", l.passiveDeclare(n1, "d"), queueNotFound)
+		l.equal("passive declare", l.passiveDeclare(n1), queueNotFound)
 		l.connect(n1).must(amqp.QueueDeclare, 0, amqp.Args{Queue: "d"})
 		l.equal("queue, declared again", l.drainQueue(n1, "d"), "")
 	})
