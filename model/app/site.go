@@ -57,7 +57,7 @@ func (c *ConsumerConfig) Sites() []Site {
 type Trap struct {
 	Site    Site
 	Message history.MessageID // zero for any
-	Skip    int               // how many such passes to let go first
+	Spares  int               // how many such passes to let go first
 	Spring  func(*Client, history.MessageID)
 	sprung  bool
 }
@@ -76,7 +76,7 @@ func (c *Client) passTraps(site Site, message history.MessageID) bool {
 		if t.Site != site || t.Message != 0 && t.Message != message {
 			continue
 		}
-		if t.Skip--; t.Skip < 0 {
+		if t.Spares--; t.Spares < 0 {
 			t.sprung = true
 			t.Spring(c, message)
 			return c.process.Running() && !site.InFlight()

@@ -67,7 +67,7 @@ func (k *Kind) LeastLength(netTickTime sim.Time) sim.Time {
 func (s *strike) arm() {
 	clients := s.Apps.Clients()
 	if site := cmp.Or(s.Site, s.Kind.Kind().Site); site != "" {
-		trap := &app.Trap{Site: site, Message: s.Message, Skip: s.Occurrence - 1, Spring: func(c *app.Client, message history.MessageID) {
+		trap := &app.Trap{Site: site, Message: s.Message, Spares: s.Occurrence - 1, Spring: func(c *app.Client, message history.MessageID) {
 			s.client = c
 			s.begin(message)
 		}}
