@@ -74,7 +74,7 @@ func (c *drains) conclude(found *findings) {
 		}
 	}
 	for id, q := range c.queues {
-		if !q.consumed || q.count == 0 {
+		if !q.consumed || q.count == 0 && q.livelocked.Message == 0 {
 			continue
 		}
 		v := q.livelocked

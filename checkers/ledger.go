@@ -1,6 +1,7 @@
 package checkers
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,6 +38,7 @@ type message struct {
 type debt struct {
 	lastDelivery uint32        // its place among all deliveries, from 1
 	again        history.Cause // the latest reason for it to be delivered once more
+	restored     history.Cause // why a new master has it
 	enqueued     bool
 	applied      bool
 }
@@ -67,8 +69,9 @@ func (l *ledger) observe(e *history.Event) {
 		}
 	case history.Failed:
 		if m := l.message(e.Message); !m.failed {
-			m.failed = true
-			l.counts.Failed++
+			if m.failed = true; !m.owed { // a database commit stands, whatever becomes of the publish
+				l.counts.Failed++
+			}
 		}
 	case history.RolledBack:
 		l.message(e.Message).rolledBack = true
@@ -79,7 +82,7 @@ func (l *ledger) observe(e *history.Event) {
 		for i := range route {
 			l.debts[first+i].again = history.PublisherResent
 		}
-	case history.Enqueued, history.Delivered, history.Requeued, history.Restored:
+	case history.Enqueued, history.Delivered, history.Requeued, history.Restored, history.Errored:
 		if i := l.debtIndex(e.Message, e.Branch); i >= 0 {
 			l.follow(&l.debts[i], e)
 		}
@@ -103,18 +106,23 @@ func (l *ledger) open(e *history.Event) {
 func (l *ledger) follow(d *debt, e *history.Event) {
 	switch e.Kind {
 	case history.Delivered:
+		if d.lastDelivery != 0 && d.again == history.NoCause {
+			d.again = d.restored // the old master delivered it after the new one took over
+		}
 		l.deliveries++
 		d.lastDelivery = l.deliveries
 	case history.Requeued:
 		d.again = e.Cause
+	case history.Errored:
+		d.again = history.NoCause // whatever the consumer does about that comes next
 	case history.Restored:
-		if d.lastDelivery != 0 {
+		if d.restored = e.Cause; d.lastDelivery != 0 {
 			d.again = e.Cause
 		}
 	case history.Enqueued:
 		switch {
 		case e.Flags&history.DeadLettered != 0:
-			d.again = history.DeadLetterRetry
+			d.again = cmp.Or(d.again, history.DeadLetterRetry)
 		case d.enqueued:
 			d.again = history.PublisherResent
 		}

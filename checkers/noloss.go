@@ -66,12 +66,25 @@ func (c *noLoss) observe(e *history.Event) {
 	case e.Branch == 0: // not yet routed, so it concerns every branch
 		first, route := c.debtsOf(e.Message)
 		for i := range route {
-			c.follow(first+i, e)
+			if !route[i].Queue.IsFork() {
+				c.follow(first+i, e)
+			}
 		}
 	default:
 		if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
 			c.follow(i, e)
 		}
+		if e.Kind == history.Enqueued && e.Flags&history.DeadLettered != 0 {
+			c.arriveIndirectly(e)
+		}
+	}
+}
+
+// arriveIndirectly leaves a queue's debt to the branch that has brought the message there.
+func (c *noLoss) arriveIndirectly(e *history.Event) {
+	first, route := c.debtsOf(e.Message)
+	if i := c.debtIndex(e.Message, e.Queue); i >= 0 && route[i-first].Indirect {
+		c.fates[i].covered = true
 	}
 }
 
@@ -80,8 +93,12 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 	switch e.Kind {
 	case history.Enqueued, history.Restored:
 		f.queue, f.cause = e.Queue, history.NodeLost
-	case history.Refused, history.LeftBehind:
+	case history.Refused:
 		f.queue, f.cause = e.Queue, e.Cause
+	case history.LeftBehind:
+		if onDisk := e.Cause == history.UnsyncedDisk || e.Cause == history.DiskWiped; !onDisk || f.cause == history.NodeLost {
+			f.queue, f.cause = e.Queue, e.Cause
+		}
 	case history.Removed:
 		switch {
 		case e.Flags&history.DeadLettered != 0:
@@ -115,30 +132,91 @@ func (c *noLoss) conclude(found *findings) {
 		}
 	}
 	for id := range c.messages {
-		m := &c.messages[id]
-		first, route := c.debtsOf(history.MessageID(id))
-		for i, owes := range route {
-			switch f := &c.fates[first+i]; {
-			case c.debts[first+i].applied || f.covered:
-			case f.held:
-				c.counts.Parked++
-			case m.owed:
-				c.counts.Lost++
-				found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: history.MessageID(id)})
-			}
+		c.account(history.MessageID(id), found)
+	}
+}
+
+// account counts what became of a message's debts.
+func (c *noLoss) account(id history.MessageID, found *findings) {
+	m := &c.messages[id]
+	first, route := c.debtsOf(id)
+	for i := first; i < first+len(route); i++ {
+		if c.fates[i].held && !c.fates[i].covered && !c.debts[i].applied {
+			c.counts.Parked++
 		}
 	}
+	if !m.owed || c.isSettled(id) {
+		return
+	}
+	lostBefore := c.counts.Lost
+	lose := func(i int) {
+		f, owes := &c.fates[first+i], route[i]
+		c.counts.Lost++
+		found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: id})
+	}
+	for i, owes := range route {
+		if owes.Queue.IsFork() || owes.Indirect || c.isPaid(first+i) {
+			continue
+		}
+		forks := c.lostForks(first, route, owes.Queue)
+		for _, fork := range forks {
+			lose(fork)
+		}
+		if len(forks) == 0 {
+			lose(i)
+		}
+	}
+	if c.counts.Lost > lostBefore {
+		return // which is why it got no further
+	}
+	for i, owes := range route {
+		if owes.Indirect && !c.isPaid(first+i) {
+			lose(i)
+		}
+	}
+}
+
+// lostForks returns the places in a route of the forks of a branch on which a copy was seen to end.
+func (c *noLoss) lostForks(first int, route history.Route, root history.QueueID) []int {
+	var lost []int
+	for i, owes := range route {
+		cause := c.fates[first+i].cause
+		if owes.Queue.IsFork() && owes.Queue.Root() == root && !c.isPaid(first+i) && cause != history.NoCause && cause != history.DeadLetterLost {
+			lost = append(lost, i)
+		}
+	}
+	return lost
+}
+
+func (c *noLoss) isPaid(debt int) bool {
+	return c.debts[debt].applied || c.fates[debt].covered || c.fates[debt].held
 }
 
 // isSettled reports whether a message got through on every branch, as even one that failed may.
 func (c *noLoss) isSettled(id history.MessageID) bool {
 	first, route := c.debtsOf(id)
-	for i := first; i < first+len(route); i++ {
-		if f := &c.fates[i]; !c.debts[i].applied && !f.covered && !f.held {
+	for c.coverASplit(id) {
+	}
+	for i := range route {
+		if !route[i].Queue.IsFork() && !c.isPaid(first+i) {
 			return false
 		}
 	}
 	return true
+}
+
+// coverASplit settles a branch that got through on every fork of one of its splits, if there is one.
+func (c *noLoss) coverASplit(id history.MessageID) bool {
+	first, route := c.debtsOf(id)
+	for i := range route {
+		for _, forks := range route[i].Splits {
+			if !c.isPaid(first+i) && !slices.ContainsFunc(forks, func(fork history.QueueID) bool { return !c.isPaid(c.debtIndex(id, fork)) }) {
+				c.fates[first+i].covered = true
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // wasRightToSkip does not take the consumer's word: the group must have applied the message,

@@ -89,3 +89,14 @@ func TestADebtFollowsItsCopyThroughRelaysAndBatches(t *testing.T) {
 		{name: "a failed batch loses all its parts", history: batched + "failed m2 nacked", want: "billing acked-before-effect m1 x2"},
 	})
 }
+
+func TestEveryForkOfADeadLetterMustSettle(t *testing.T) {
+	const owed = "sent m1 forks=audit,retry; owed m1; enqueued m1 billing; "
+	const forked = owed + "removed m1 billing expired dead-lettered; applied m1 auditor of=billing>audit; "
+	checkStories(t, checkers.NoLoss, []story{
+		{name: "none is owed if it never forks", history: owed + "applied m1 biller"},
+		{name: "applied on one and parked on the other", history: forked + "held m1 retry of=billing>retry"},
+		{name: "dropped on one", history: forked + "removed m1 retry overflow of=billing>retry", want: "retry overflow m1"},
+		{name: "never heard of on one", history: forked, want: "billing dead-letter-lost m1"},
+	})
+}

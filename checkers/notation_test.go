@@ -21,6 +21,7 @@ import (
 //
 // Unless it says otherwise, shop sends to billing, a consumer acts on its own queue, and a copy is
 // on the branch of the queue it is in. In to=, "audit?" is a queue that no binding leads to.
+// With forks=audit,retry the last route's first queue dead-letters to both, on branches such as of=billing>audit.
 
 var (
 	queues  = []string{"nowhere", "billing", "audit", "retry", "parking"}
@@ -183,7 +184,18 @@ func setOption(cast *history.Cast, e *history.Event, option, value string) {
 	case "parent":
 		e.Parent = history.MessageID(number(value))
 	case "of":
-		e.Branch = queueNamed(value)
+		root, target, forked := strings.Cut(value, ">")
+		if e.Branch = queueNamed(root); forked {
+			e.Branch = e.Branch.Fork(queueNamed(target))
+		}
+	case "forks":
+		route := &cast.Routes[len(cast.Routes)-1]
+		var forks []history.QueueID
+		for name := range strings.SplitSeq(value, ",") {
+			forks = append(forks, (*route)[0].Queue.Fork(queueNamed(name)))
+			*route = append(*route, history.Debt{Queue: forks[len(forks)-1]})
+		}
+		(*route)[0].Splits = [][]history.QueueID{forks}
 	case "to":
 		var route history.Route
 		for name := range strings.SplitSeq(value, ",") {

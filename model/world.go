@@ -30,7 +30,6 @@ type Plan struct {
 type Ending struct {
 	CutShort string // why it did not get to its end, as words that follow "the run"; empty if it did
 	Digest   uint64
-	Struck   []bool // by fault
 }
 
 // Horizon is the latest virtual time, well short of overflow with any timer added.
@@ -50,6 +49,10 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(),
 		Database: &store.Database{Server: store.NewServer(plan.DatabaseLatency, kernel.Stream("database"))},
 		Cache:    &store.Cache{Server: store.NewServer(plan.CacheLatency, kernel.Stream("cache"))},
+		QueueTTL: func(id history.QueueID) sim.Time {
+			_, settings := plan.Broker.Topology.QueueByID(id)
+			return settings.TTL
+		},
 		Dial: func(node history.NodeID, from *sim.Process, client history.ClientID, heartbeat sim.Time) *sim.Socket[amqp.Frame] {
 			return cluster.Node(node).Dial(from, client, heartbeat)
 		},
@@ -69,7 +72,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 		apps.RecordLeftovers()
 	}
 	recorder.Flush()
-	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest(), Struck: injector.Struck()}
+	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest()}
 }
 
 // runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.

@@ -14,7 +14,19 @@ type Meter struct {
 	cast     *history.Cast
 	queues   []meteredQueue // by QueueID
 	timeline *Timeline
+	impacts  []Impact // by fault
+	awaiting []uint32 // faults since which no message has moved
 }
+
+// Impact is how much a fault can have mattered.
+type Impact uint8
+
+// The impacts, in rising order.
+const (
+	NeverStruck Impact = iota
+	TooLate            // no message moved after it, or was left in a queue
+	InTime
+)
 
 // queueMeasures are integers, so that those of many runs merge exactly.
 type queueMeasures struct {
@@ -34,13 +46,16 @@ func (q *meteredQueue) backlog() int64 { return q.held + q.detached }
 
 // NewMeter returns a meter for a history with that cast.
 func NewMeter(cast *history.Cast) *Meter {
-	return &Meter{cast: cast, queues: make([]meteredQueue, len(cast.Queues))}
+	return &Meter{cast: cast, queues: make([]meteredQueue, len(cast.Queues)), impacts: make([]Impact, len(cast.Faults))}
 }
 
 // Read implements history.Reader.
 func (m *Meter) Read(events []history.Event) {
 	for i := range events {
 		e := &events[i]
+		if e.Kind == history.FaultBegan || len(m.awaiting) > 0 {
+			m.followFaults(e)
+		}
 		q := &m.queues[e.Queue]
 		if before := q.backlog(); q.follow(e) {
 			if e.At == q.changedAt {
@@ -54,6 +69,18 @@ func (m *Meter) Read(events []history.Event) {
 		if m.timeline != nil {
 			m.timeline.observe(e)
 		}
+	}
+}
+
+func (m *Meter) followFaults(e *history.Event) {
+	if e.Kind == history.FaultBegan {
+		m.impacts[e.Value], m.awaiting = TooLate, append(m.awaiting, e.Value)
+	}
+	if e.Message != 0 {
+		for _, fault := range m.awaiting {
+			m.impacts[fault] = InTime
+		}
+		m.awaiting = nil
 	}
 }
 

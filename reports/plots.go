@@ -27,6 +27,7 @@ var palette = []color.Color{
 // series is one line of a plot, with times in seconds.
 type series struct {
 	name   string
+	color  color.Color
 	points plotter.XYs
 	dots   bool // its points stand alone
 }
@@ -34,6 +35,7 @@ type series struct {
 type chart struct {
 	file, title, unit string
 	series            []series
+	ceiling           float64 // above which lines may run off the top; zero for none
 }
 
 // WritePlots draws throughput, backlog and latency into a folder, as SVG and PNG, and returns the paths.
@@ -76,15 +78,18 @@ func (t *Timeline) startOf(bucket int) float64 { return (time.Duration(bucket) *
 func (t *Timeline) throughputChart() chart {
 	// A bucket that holds only a few messages would draw the rounding, not the rate.
 	const enough = 40
-	var busiest int64
+	counts := []int64{1}
 	for _, b := range t.buckets {
-		busiest = max(busiest, slices.Max(b.counts[:]))
+		if most := slices.Max(b.counts[:]); most > 0 {
+			counts = append(counts, most)
+		}
 	}
-	together := int(min(4, (enough+busiest-1)/max(busiest, 1)))
-	together = max(together, 1)
+	slices.Sort(counts)
+	typical := counts[len(counts)/2]
+	together := int(min(4, (enough+typical-1)/typical))
 	c := chart{file: "throughput", title: "Throughput", unit: "messages a second"}
 	for f, name := range []string{published: "published", confirmed: "confirmed", applied: "applied"} {
-		line, flowed := series{name: name}, false
+		line, flowed := series{name: name, color: palette[f]}, false
 		for i := 0; i < len(t.buckets); i += together {
 			group := t.buckets[i:min(i+together, len(t.buckets))]
 			var n int64
@@ -99,7 +104,27 @@ func (t *Timeline) throughputChart() chart {
 			c.series = append(c.series, line)
 		}
 	}
+	c.cutOffBursts()
 	return c
+}
+
+// cutOffBursts keeps the catching up after an outage from flattening the rest against the axis.
+func (c *chart) cutOffBursts() {
+	var usual, peak float64
+	for _, s := range c.series {
+		var rates []float64
+		for _, point := range s.points {
+			if point.Y > 0 {
+				rates = append(rates, point.Y)
+			}
+		}
+		slices.Sort(rates)
+		usual, peak = max(usual, rates[(len(rates)-1)/2]), max(peak, rates[len(rates)-1])
+	}
+	if peak > 6*usual {
+		c.ceiling = 3 * usual
+		c.unit += english.Sprintf(" (peak: %.0f)", peak)
+	}
 }
 
 func (t *Timeline) backlogChart() chart {
@@ -112,8 +137,8 @@ func (t *Timeline) backlogChart() chart {
 		c.title = fmt.Sprintf("Backlog of the %d deepest of %d queues", len(palette), len(queues))
 		queues = queues[:len(palette)]
 	}
-	for _, queue := range queues {
-		line := series{name: t.cast.Queues[queue]}
+	for rank, queue := range queues {
+		line := series{name: t.cast.Queues[queue], color: palette[rank]}
 		for i, depth := range backlogs[queue] {
 			line.points = append(line.points, plotter.XY{X: t.startOf(i), Y: float64(depth)})
 			if i < len(t.buckets) {
@@ -132,8 +157,8 @@ func (t *Timeline) latencyChart() chart {
 	}
 	unit, unitName := unitFor(longest)
 	c := chart{file: "latency", title: "Latency from due to applied", unit: unitName}
-	for _, percent := range []float64{99, 50} {
-		line := series{name: fmt.Sprintf("p%.0f", percent), dots: true}
+	for rank, percent := range []float64{99, 50} {
+		line := series{name: fmt.Sprintf("p%.0f", percent), color: palette[rank], dots: true}
 		for i := range t.buckets {
 			if l := &t.buckets[i].latency; l.histogram != nil {
 				line.points = append(line.points, plotter.XY{X: t.startOf(i) + t.startOf(1)/2, Y: float64(l.percentile(percent)) / float64(unit)})
@@ -178,8 +203,8 @@ func (t *Timeline) draw(c chart, subject string) (*plot.Plot, error) {
 			return nil, err
 		}
 		// Lines often coincide, so each is thinner than the one under it.
-		line.Color, line.Width = palette[i], vg.Points(min(3, 0.6+0.8*float64(len(c.series)-i)))
-		dots.Color, dots.Shape, dots.Radius = palette[i], dotShape, vg.Points(max(1.2, 2.4-float64(i)))
+		line.Color, line.Width = s.color, vg.Points(min(3, 0.6+0.8*float64(len(c.series)-i)))
+		dots.Color, dots.Shape, dots.Radius = s.color, dotShape, vg.Points(max(1.2, 2.4-float64(i)))
 		if s.dots {
 			p.Add(dots)
 			p.Legend.Add(Printable(s.name), dots)
@@ -193,6 +218,6 @@ func (t *Timeline) draw(c chart, subject string) (*plot.Plot, error) {
 	}
 	p.Add(markLabels(marks))
 	p.X.Min, p.X.Max = 0, float64(span)/float64(unit)
-	p.Y.Min, p.Y.Max = 0, cmp.Or(top, 1)*headroom
+	p.Y.Min, p.Y.Max = 0, cmp.Or(c.ceiling, top, 1)*headroom
 	return p, nil
 }

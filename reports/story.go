@@ -113,7 +113,7 @@ func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
 func (n *Narrator) bearsOn(e *history.Event, queues map[history.QueueID]bool, clients map[history.ClientID]bool, sent time.Duration) bool {
 	switch e.Kind {
 	case history.FaultBegan, history.FaultEnded:
-		return e.Client == 0 || clients[e.Client]
+		return (e.Client == 0 || clients[e.Client]) && e.Flags&history.Outage == 0
 	case history.Disconnected:
 		return false
 	case history.NodeChanged:
@@ -127,7 +127,7 @@ func (j *journey) about(witness *checkers.Violation) []numberedEvent {
 	branches := map[history.QueueID]bool{0: true, witness.Queue: true}
 	for _, e := range *j {
 		if e.Queue == witness.Queue {
-			branches[e.Branch] = true
+			branches[e.Branch], branches[e.Branch.Root()] = true, true
 		}
 	}
 	events := slices.DeleteFunc(slices.Clone(*j), func(e numberedEvent) bool {

@@ -23,7 +23,6 @@ type Run struct {
 	Allowed    []checkers.Violation
 	Counts     checkers.Counts
 	Succeeded  []int64 // by ClientID
-	Struck     []bool  // for each fault that every seed has
 	Meter      *Meter
 }
 
@@ -34,7 +33,7 @@ type Tally struct {
 	digest     uint64
 	counts     checkers.Counts
 	succeeded  []int64
-	struck     map[int]bool
+	impacts    map[int]Impact
 	queues     []queueMeasures
 	violations map[violationKey]*Violation
 	allowed    map[violationKey]*Violation
@@ -56,7 +55,7 @@ type violationKey struct {
 // NewTally returns an empty tally for runs with that cast.
 func NewTally(cast *history.Cast) *Tally {
 	return &Tally{
-		cast: cast, succeeded: make([]int64, len(cast.Clients)), struck: map[int]bool{},
+		cast: cast, succeeded: make([]int64, len(cast.Clients)), impacts: map[int]Impact{},
 		queues: make([]queueMeasures, len(cast.Queues)), unfinished: map[string]*seedCount{},
 		violations: map[violationKey]*Violation{}, allowed: map[violationKey]*Violation{},
 	}
@@ -75,8 +74,8 @@ func (t *Tally) Add(run *Run) {
 	for client, count := range run.Succeeded {
 		t.succeeded[client] += count
 	}
-	for i, struck := range run.Struck {
-		t.struck[i] = t.struck[i] || struck
+	for i, impact := range run.Meter.impacts {
+		t.impacts[i] = max(t.impacts[i], impact)
 	}
 	for id := range t.queues {
 		t.queues[id].merge(&run.Meter.queues[id])
@@ -127,8 +126,8 @@ func (t *Tally) Judged() int { return t.judged }
 // Succeeded returns how many of a producer's messages were owed, in all runs.
 func (t *Tally) Succeeded(producer history.ClientID) int64 { return t.succeeded[producer] }
 
-// Struck reports whether a fault that every seed has ever happened.
-func (t *Tally) Struck(fault int) bool { return t.struck[fault] }
+// Impact returns the most that a fault which every seed has mattered in any of them.
+func (t *Tally) Impact(fault int) Impact { return t.impacts[fault] }
 
 // LongestLatency returns the longest that a message from a queue waited for its effect.
 func (t *Tally) LongestLatency(queue history.QueueID) time.Duration {

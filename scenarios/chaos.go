@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/warren/warren/model/app"
@@ -29,6 +30,7 @@ func (c *compiler) compileChaos() error {
 		within(c.tree, "chaos.faults", c.chaos.Faults, 1, maxChaosFaults),
 		within(c.tree, "chaos.nodes_down", c.chaos.NodesDown, 1, c.plan.Broker.Nodes),
 	)
+	c.activity = sync.OnceValue(c.measureActivity)
 	for _, name := range c.chaos.Kinds {
 		kind := name.Kind()
 		targets := slices.DeleteFunc(c.chaosTargets(kind), func(sort []chaosTarget) bool { return len(sort) == 0 })
@@ -61,12 +63,7 @@ func (c *compiler) chaosTargets(kind *fault.Kind) [][]chaosTarget {
 			clients = append(clients, chaosTarget{p.roleName() + ":" + p.name, fault.Aim{Clients: p.clients}, sites})
 		}
 	}
-	usesDatabase := slices.ContainsFunc(c.plan.Producers, func(p app.ProducerConfig) bool { return p.Commit != app.NoCommit })
-	usesCache := false
-	for i := range c.plan.Consumers {
-		database, cache := c.plan.Consumers[i].Stores()
-		usesDatabase, usesCache = usesDatabase || database, usesCache || cache
-	}
+	usesDatabase, usesCache := c.storesInUse()
 	if kind.Targets&fault.Databases != 0 && usesDatabase {
 		stores = append(stores, chaosTarget{name: string(fault.Database), aim: fault.Aim{Store: fault.Database}})
 	}
@@ -74,6 +71,15 @@ func (c *compiler) chaosTargets(kind *fault.Kind) [][]chaosTarget {
 		stores = append(stores, chaosTarget{name: string(fault.Cache), aim: fault.Aim{Store: fault.Cache}})
 	}
 	return [][]chaosTarget{nodes, leaders, clients, stores}
+}
+
+func (c *compiler) storesInUse() (database, cache bool) {
+	database = slices.ContainsFunc(c.plan.Producers, func(p app.ProducerConfig) bool { return p.Commit != app.NoCommit })
+	for i := range c.plan.Consumers {
+		inDatabase, inCache := c.plan.Consumers[i].Stores()
+		database, cache = database || inDatabase, cache || inCache
+	}
+	return database, cache
 }
 
 // drawChaos returns the faults that a seed adds to those written in the scenario.

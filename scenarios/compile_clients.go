@@ -16,10 +16,9 @@ import (
 
 // Limits on a workload.
 const (
-	maxMessages    = 20_000_000 // and keys, over all producers
-	maxClients     = 10_000
-	maxWorkers     = 100_000
-	maxMessageSize = 128 << 20 // RabbitMQ 3.10's own
+	maxMessages = 20_000_000 // and keys, over all producers
+	maxClients  = 10_000
+	maxWorkers  = 100_000
 )
 
 // party is a producer or a consumer, as a target of faults.
@@ -80,12 +79,13 @@ func (c *compiler) addProducer(entry *producerEntry) error {
 	err := firstError(
 		c.addParty(source, &config.ClientConfig, p, history.NoGroup, []string{config.Name}),
 		within(source, "messages", config.Messages, 1, maxMessages),
-		within(source, "size", config.Size, 0, maxMessageSize),
 		within(source, "resend_delay", config.ResendDelay, time.Millisecond, day),
 	)
-	switch {
+	switch profile := c.topology.Profile(); {
 	case err != nil:
 		return err
+	case config.Size > profile.MaxMessageSize:
+		return source.At("size").Errorf("RabbitMQ %s refuses a message of over %d MiB by default", profile.Name, profile.MaxMessageSize>>20)
 	case c.cast.Messages > maxMessages || c.keys > maxMessages:
 		return source.Errorf("a scenario can have at most %d messages, and as many keys", maxMessages)
 	case config.Rate.Messages > 0 && config.Rate.Span(uint64(config.Messages)) > model.Horizon/2:
@@ -142,6 +142,10 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 	q, err := c.findQueue(source.At("queue"), topology.Name{Vhost: config.Vhost, Name: config.Queue})
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(c.cast.Groups, func(g history.Group) bool { return g.Queue == q.ID }); i >= 0 {
+		c.note("%s and %s share %s but not their effects, so a repeat or a reordering between them is no violation; "+
+			"for copies of one service, use instances", c.cast.Groups[i].Name, config.Name, c.cast.Queues[q.ID])
 	}
 	config.QueueID, config.Declarations = q.ID, c.redeclareQueue(q)
 	c.cast.Groups = append(c.cast.Groups, history.Group{Name: config.Name, Queue: q.ID, Effect: config.HistoryEffect()})

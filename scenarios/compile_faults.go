@@ -52,6 +52,9 @@ func (c *compiler) checkFaultOptions(f *fault.Fault, source *document.Node) erro
 			return source.Errorf("none of for, by, loss and occurrence can be zero")
 		}
 	}
+	if f.For != 0 && !kind.Lasts() {
+		c.note("%s is over at once, so its `for` changes nothing", f.Kind)
+	}
 	switch {
 	case f.Kind == "partition" && c.plan.Broker.Nodes == 1:
 		return source.Errorf("a partition needs a cluster: broker.nodes is 1")
@@ -69,7 +72,7 @@ func (c *compiler) checkFaultOptions(f *fault.Fault, source *document.Node) erro
 func (c *compiler) aim(f *fault.Fault, source *document.Node) (*party, error) {
 	targets, at := f.Kind.Kind().Targets, source.At("target")
 	if targets&(fault.Databases|fault.Caches) != 0 {
-		return nil, aimAtStore(f, at)
+		return nil, c.aimAtStore(f, at)
 	}
 	if err := needs(source, "fault", "target"); err != nil {
 		return nil, err
@@ -100,17 +103,22 @@ func (c *compiler) aim(f *fault.Fault, source *document.Node) (*party, error) {
 	return nil, err
 }
 
-func aimAtStore(f *fault.Fault, at document.Position) error {
+func (c *compiler) aimAtStore(f *fault.Fault, at document.Position) error {
 	hasDatabase := f.Kind.Kind().Targets&fault.Databases != 0
-	switch target := strings.ToLower(f.Target); {
-	case hasDatabase && (target == "" || target == "store" || target == string(fault.Database)):
+	usesDatabase, usesCache := c.storesInUse()
+	target := strings.ToLower(f.Target)
+	switch unnamed := target == "" || target == "store"; {
+	case hasDatabase && (target == string(fault.Database) || unnamed && (usesDatabase || !usesCache)):
 		f.Aim.Store = fault.Database
-	case target == "" || target == "store" || target == string(fault.Cache):
+	case unnamed || target == string(fault.Cache):
 		f.Aim.Store = fault.Cache
 	case hasDatabase:
 		return at.Errorf("%s cannot strike %q; it can strike: database, cache", f.Kind, f.Target)
 	default:
 		return at.Errorf("%s cannot strike %q; it can strike: cache", f.Kind, f.Target)
+	}
+	if f.Aim.Store == fault.Database && !usesDatabase || f.Aim.Store == fault.Cache && !usesCache {
+		c.note("%s strikes the %s, which no client uses", f.Kind, f.Aim.Store)
 	}
 	return nil
 }

@@ -118,6 +118,9 @@ func (c *compiler) addQueue(q *queueEntry) error {
 	if err = firstError(err, c.checkNode(q.Source, "node", q.Node)); err != nil {
 		return err
 	}
+	if len(c.cast.Queues) > history.MaxQueues {
+		return q.Source.Errorf("a scenario can have at most %d queues", history.MaxQueues)
+	}
 	declared := topology.Queue{Name: name, ID: history.QueueID(len(c.cast.Queues)), Durable: q.Durable, Arguments: amqp.Table{}}
 	if q.Type != "" {
 		declared.Arguments["x-queue-type"] = strings.ToLower(q.Type)

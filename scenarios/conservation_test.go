@@ -31,7 +31,7 @@ func anyScenario(t *rapid.T) string {
 			oneOf("limit", "", "x-max-length: 5", "x-max-length-bytes: 900, x-overflow: reject-publish", "x-max-length: 9, x-overflow: reject-publish-dlx"),
 			oneOf("ttl", "", "", "x-message-ttl: 0", "x-message-ttl: 80"),
 			oneOf("dispatch", "", "x-max-priority: 2", "x-single-active-consumer: true"),
-			oneOf("dlx", "", `x-dead-letter-exchange: "", x-dead-letter-routing-key: dead`, `x-dead-letter-exchange: "", x-dead-letter-routing-key: a`),
+			oneOf("dlx", "", `x-dead-letter-exchange: "", x-dead-letter-routing-key: dead`, `x-dead-letter-exchange: "", x-dead-letter-routing-key: a`, "x-dead-letter-exchange: x"),
 		}
 		line("  - {name: %s, durable: %s, node: n%d, arguments: {%s}}", name, oneOf("durable", "true", "true", "false"),
 			rapid.IntRange(1, nodes).Draw(t, "home"), strings.Join(slices.DeleteFunc(arguments, func(a string) bool { return a == "" }), ", "))

@@ -16,6 +16,7 @@ func TestWhenAConsumerAcknowledges(t *testing.T) {
 		{"before", crashAt("after-delivery") + " ; c.ack=before", "no-loss/acked-before-effect"},
 		{"auto", crashAt("after-delivery") + " ; c.ack=auto", "no-loss/auto-ack"},
 		{"a graceful stop finishes its handler", stop, "pass"},
+		{"however long that takes", stop + " ; c.work=2s ; c.ack=before", "pass"},
 		{"but not its auto-ack buffer", stop + " ; c.ack=auto", "no-loss/auto-ack"},
 		{"one that never reconnects", "faults=[{kind: reset-connection, target: c, at: 300ms}] ; c.reconnect=false", "drains/not-consuming"},
 	})
@@ -27,6 +28,9 @@ func TestWhatAConsumerDoesOnAnError(t *testing.T) {
 		{"requeue, transient", "c.fail.transient=30%", "pass"},
 		{"requeue, which reorders", "c.fail.transient=30% ; p.keys=2 ; c.work=20ms", "key-order/requeued"},
 		{"requeue, poison", poison + "requeue", "drains/livelock"},
+		{"requeue until a short TTL parks it", parking + "q.x-message-ttl=5000 ; " + poison + "requeue", "pass"},
+		{"requeue until a short TTL drops it", "p.expiration=5s ; " + poison + "requeue", "no-loss/expired"},
+		{"requeue until a long TTL drops it", "p.expiration=1d ; " + poison + "requeue", "no-loss/expired drains/livelock"},
 		{"crash, poison", poison + "crash", "drains/livelock"},
 		{"crash, transient", "c.fail.transient=5% ; c.on_error=crash", "pass"},
 		{"reject", poison + "reject", "no-loss/rejected"},

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/scenarios/document"
+	"github.com/warren/warren/scenarios/library"
 )
 
 // export is what is left to know of a RabbitMQ definitions export once its topology is in the scenario.
@@ -80,7 +82,9 @@ func readExport(name *document.Node, from origin) (*document.Node, *export, erro
 		path = filepath.Join(filepath.Dir(from.path), path)
 	}
 	data, err := from.read(path)
-	if err != nil {
+	if _, notBuiltIn := fs.Stat(library.Files, name.Text); err != nil && notBuiltIn == nil {
+		return nil, nil, name.Errorf("%v; `warren show %s` prints the built-in one", err, name.Text)
+	} else if err != nil {
 		return nil, nil, name.Errorf("%v", err)
 	}
 	root, err := document.ParseJSON(path, data)

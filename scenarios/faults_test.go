@@ -17,6 +17,9 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 	at := func(kind, target, rest string) string {
 		return fmt.Sprintf("faults=[{kind: %s, target: %s, at: 505ms, %s}] ; ", kind, target, rest)
 	}
+	twice := func(first, second string) string {
+		return fmt.Sprintf("faults=[{kind: %s, target: n1, at: 505ms, for: 2s}, {kind: %s, target: n1, at: 1s, for: 2s}] ; ", first, second)
+	}
 	const waiting, naive = "c.start=20s", "c.idempotency=none ; c.work=20ms"
 	checkVerdicts(t, []verdictCase{
 		{"crash-node keeps what was written", at("crash-node", "n1", "for: 1s") + waiting, "pass"},
@@ -24,6 +27,8 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 		{"unless confirms wait for a sync", at("power-loss", "n1", "for: 1s") + waiting + " ; broker.version=3.10", "pass"},
 		{"stop-node flushes", at("stop-node", "n1", "for: 1s") + waiting + " ; p.confirm=none", "pass"},
 		{"wipe-node", at("wipe-node", "n1", "for: 1s") + waiting, "no-loss/disk-wiped"},
+		{"power-loss of a node that is down", twice("crash-node", "power-loss") + waiting, "no-loss/unsynced-disk"},
+		{"wipe-node of a node that is down", twice("stop-node", "wipe-node") + waiting, "no-loss/disk-wiped"},
 		{"wipe-node with mirrors", mirrored + at("wipe-node", "n1", "for: 1s") + waiting, "pass"},
 		{"crash-node forgets acks", at("crash-node", "n1", "for: 1s") + "p.messages=50 ; " + naive, "idempotent/node-restarted"},
 		{"partition", mirrored + at("partition", "n1", "for: 20s") + "p.node=n1 ; broker.partition_handling=ignore ; c.node=n2 ; p.rate=5/s", "no-loss/partition-loser"},
@@ -35,9 +40,27 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 		{"pause-consumer within it", at("pause-consumer", "c", "for: 50s") + naive, "pass"},
 		{"store-outage", at("store-outage", "database", "for: 1s") + naive, "pass"},
 		{"store-outage with reject", at("store-outage", "database", "for: 1s") + "c.on_error=reject", "no-loss/rejected"},
+		{"store-outage of the only store in use", at("store-outage", "store", "for: 1s") + "c.on_error=reject ; c.effect=external ; c.idempotency=setnx", "no-loss/rejected"},
+		{"lose-ack, many times over", "c.prefetch=1 ; faults=[" + strings.Repeat("{kind: lose-ack, target: c}, ", 30) + "]", "pass"},
 		{"store-timeout", at("store-timeout", "database", "for: 1s") + naive, "idempotent/requeued"},
 		{"store-timeout with a unique key", at("store-timeout", "database", "for: 1s"), "pass"},
 	})
+}
+
+func TestWhatMayMisleadIsNoted(t *testing.T) {
+	for settings, want := range map[string]string{
+		"faults=[{kind: crash-node, target: n1, at: 1h}]":                 "crash-node of n1 at 1h0m0s came after the last message",
+		"faults=[{kind: lose-ack, target: c, at: 1h}]":                    "lose-ack of c never happened",
+		"faults=[{kind: cache-wipe}]":                                     "strikes the cache, which no client uses",
+		"faults=[{kind: blackhole, target: c, for: 1s}]":                  "its `for` changes nothing",
+		"chaos=[crash-node, partition]":                                   "chaos has partition, but nothing",
+		"consumers=[{name: a, queue: q}, {name: b, queue: q}]":            "a and b share q but not their effects",
+		"faults=[{kind: crash-node, target: n1, at: 1h}] ; " + noConsumer: "",
+	} {
+		if notes := strings.Join(trialOf(t, settings).Notes, "\n"); !strings.Contains(notes, want) || want == "" && notes != "" {
+			t.Errorf("%s: want %q, got %q", settings, want, notes)
+		}
+	}
 }
 
 func TestSlownessOnlyDelays(t *testing.T) {

@@ -27,6 +27,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		{"rate: 100/s", "rate: 0/s", `s.yaml:4: rate must be a rate above zero`},
 		{"messages: 100", "messages: -1", `s.yaml:4: messages must be a whole number`},
 		{"messages: 100", "messages: 30000000", `s.yaml:4: messages must be from 1 to 20000000`},
+		{"messages: 100", "size: 20000000", `s.yaml:4: RabbitMQ 4.2 refuses a message of over 16 MiB`},
 		{"confirm: async", "confirm: true", `s.yaml:4: confirm cannot be "true"`},
 		{"routing_key: q", "exchange: x", `s.yaml:4: there is no exchange 'x'`},
 		{"routing_key: q", "rollback: 1%", `s.yaml:4: rollback needs a database transaction`},

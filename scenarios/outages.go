@@ -40,21 +40,38 @@ func outageOf(f *fault.Fault, others []fault.Fault) outage {
 	return o
 }
 
-// limitNodesDown puts off each drawn fault until taking its node out is within nodes_down, and drops
-// it if that is never.
-func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault.Fault {
-	all := slices.SortedStableFunc(slices.Values(slices.Concat(s.plan.Faults, drawn)), byTime)
+func (o outage) overlapping(others []outage) []outage {
+	return slices.DeleteFunc(slices.Clone(others), func(other outage) bool { return other.until <= o.from || other.from >= o.until })
+}
+
+func (s *Scenario) writtenOutages(all []fault.Fault) []outage {
 	var outages []outage
 	for i := range s.plan.Faults {
 		if f := &s.plan.Faults[i]; f.Kind.Kind().TakesDown {
 			outages = append(outages, outageOf(f, all))
 		}
 	}
+	return outages
+}
+
+// hasRoomForAnOutage reports whether the written faults leave chaos any moment of traffic to take a node out in.
+func (s *Scenario) hasRoomForAnOutage() bool {
+	written := s.writtenOutages(slices.SortedStableFunc(slices.Values(s.plan.Faults), byTime))
+	return len(written) == 0 || slices.ContainsFunc(s.activity().moments, func(at sim.Time) bool {
+		return len(outage{at, at + 2*rejoinTime}.overlapping(written)) < s.chaos.NodesDown
+	})
+}
+
+// limitNodesDown puts off each drawn fault until taking its node out is within nodes_down, and drops
+// it if that is never.
+func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault.Fault {
+	all := slices.SortedStableFunc(slices.Values(slices.Concat(s.plan.Faults, drawn)), byTime)
+	outages := s.writtenOutages(all)
 	var kept []fault.Fault
 	for _, f := range drawn {
 		for f.Kind.Kind().TakesDown && f.At < untilHealing {
 			mine := outageOf(&f, all)
-			overlapping := slices.DeleteFunc(slices.Clone(outages), func(o outage) bool { return o.until <= mine.from || o.from >= mine.until })
+			overlapping := mine.overlapping(outages)
 			if len(overlapping) < s.chaos.NodesDown {
 				outages = append(outages, mine)
 				break

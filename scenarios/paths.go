@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/app"
@@ -14,62 +13,86 @@ import (
 
 // paths is everywhere that one producer's messages can go: by routing, and then by dead-lettering.
 type paths struct {
-	routed    []history.QueueID
 	queues    map[history.QueueID]bool
 	exchanges map[topology.Name][]*amqp.Content // with the forms in which a message gets there
+	branches  map[history.QueueID]history.Debt
+}
+
+// arrival is a copy that gets to a queue.
+type arrival struct {
+	queue, branch history.QueueID
+	content       *amqp.Content
 }
 
 func pathsOf(t *topology.Topology, producer *app.ProducerConfig) *paths {
-	p := &paths{queues: map[history.QueueID]bool{}, exchanges: map[topology.Name][]*amqp.Content{}}
+	p := &paths{map[history.QueueID]bool{}, map[topology.Name][]*amqp.Content{}, map[history.QueueID]history.Debt{}}
 	content := producer.Content()
 	content.ExtraKeys = content.HeaderKeys()
 	first := t.Route(producer.Vhost, content)
-	p.routed = first.Queues
+	p.passThrough(first.Exchanges, content)
+	var arrivals []arrival
+	for _, id := range first.Queues {
+		p.branches[id] = history.Debt{Queue: id}
+		arrivals = append(arrivals, arrival{id, id, content})
+	}
 
 	// Where a dead letter goes depends on its keys and on why it first and last died, not on its whole past.
-	type arrival struct {
-		queue history.QueueID
-		form  [3]any
+	type form struct {
+		queue, branch                       history.QueueID
+		routingKey, firstReason, lastReason string
 	}
-	seen := map[arrival]bool{}
-	for letters := []topology.DeadLetter{{Content: content, Route: first}}; len(letters) > 0; letters = letters[1:] {
-		content := letters[0].Content
-		for _, name := range letters[0].Route.Exchanges {
-			p.exchanges[name] = append(p.exchanges[name], content)
-		}
-		for _, id := range letters[0].Route.Queues {
-			p.queues[id] = true
-			firstReason, _ := content.Headers["x-first-death-reason"].(string)
-			lastReason, _ := content.Headers["x-last-death-reason"].(string)
-			here := arrival{id, [3]any{content.RoutingKey, firstReason, lastReason}}
-			if _, settings := t.QueueByID(id); settings.DeadLetterExchange != nil && !seen[here] {
-				seen[here] = true
-				for _, cause := range []history.Cause{history.Rejected, history.Expired, history.Overflow} {
-					letters = append(letters, t.DeadLetter(id, content, cause, 0))
-				}
+	for seen := map[form]bool{}; len(arrivals) > 0; arrivals = arrivals[1:] {
+		a := arrivals[0]
+		p.queues[a.queue] = true
+		firstReason, _ := a.content.Headers["x-first-death-reason"].(string)
+		lastReason, _ := a.content.Headers["x-last-death-reason"].(string)
+		here := form{a.queue, a.branch, a.content.RoutingKey, firstReason, lastReason}
+		if _, settings := t.QueueByID(a.queue); settings.DeadLetterExchange != nil && !seen[here] {
+			seen[here] = true
+			for _, cause := range []history.Cause{history.Rejected, history.Expired, history.Overflow} {
+				arrivals = append(arrivals, p.follow(a.branch, t.DeadLetter(a.queue, a.content, cause, 0))...)
 			}
 		}
 	}
 	return p
 }
 
-// debts returns what a producer's messages owe. A queue under reaches that lies beyond a dead-letter
-// exchange needs no debt of its own, since the debt of the first queue follows the message there.
-func (p *paths) debts(reaches []history.QueueID) history.Route {
-	var route history.Route
-	for _, id := range p.routed {
-		route = append(route, history.Debt{Queue: id})
+func (p *paths) passThrough(exchanges []topology.Name, content *amqp.Content) {
+	for _, name := range exchanges {
+		p.exchanges[name] = append(p.exchanges[name], content)
 	}
+}
+
+// follow returns where a dead letter arrives, with any cycle open, since that depends on its past.
+func (p *paths) follow(branch history.QueueID, letter topology.DeadLetter) []arrival {
+	p.passThrough(letter.Route.Exchanges, letter.Content)
+	var arrivals []arrival
+	var forks []history.QueueID
+	for _, id := range slices.Sorted(slices.Values(slices.Concat(letter.Route.Queues, letter.Cycled))) {
+		fork := letter.Branch(branch, id)
+		p.branches[fork] = history.Debt{Queue: fork, Splits: p.branches[fork].Splits}
+		arrivals, forks = append(arrivals, arrival{id, fork, letter.Content}), append(forks, fork)
+	}
+	debt := p.branches[branch]
+	if len(forks) > 1 && !slices.ContainsFunc(debt.Splits, func(known []history.QueueID) bool { return slices.Equal(known, forks) }) {
+		debt.Splits = append(debt.Splits, forks)
+		p.branches[branch] = debt
+	}
+	return arrivals
+}
+
+// debts returns what a producer's messages owe.
+func (p *paths) debts(reaches []history.QueueID) history.Route {
+	debts := maps.Clone(p.branches)
 	for _, id := range reaches {
-		if !p.queues[id] {
-			route = append(route, history.Debt{Queue: id, Unbound: true})
+		if _, routed := debts[id]; !routed {
+			debts[id] = history.Debt{Queue: id, Unbound: true, Indirect: p.queues[id]}
 		}
 	}
-	if len(route) == 0 {
+	if len(debts) == 0 {
 		return history.Route{{}}
 	}
-	slices.SortFunc(route, func(a, b history.Debt) int { return cmp.Compare(a.Queue, b.Queue) })
-	return slices.Compact(route)
+	return slices.SortedFunc(maps.Values(debts), func(a, b history.Debt) int { return cmp.Compare(a.Queue, b.Queue) })
 }
 
 // routes returns what each producer's messages owe under a topology.
@@ -79,88 +102,4 @@ func (s *Scenario) routes(t *topology.Topology) []history.Route {
 		routes = append(routes, pathsOf(t, &s.plan.Producers[i]).debts(s.reaches[i]))
 	}
 	return routes
-}
-
-// traceWorkload finds what the messages can meet, whichever way ties between policies fall.
-func (c *compiler) traceWorkload() error {
-	c.cast.Routes, c.tiedPolicies = c.routes(c.topology), c.topology.TiedPolicies()
-	variants := []*topology.Topology{c.topology}
-	for _, name := range c.tiedPolicies {
-		variants = append(variants, c.topology.Preferring([]topology.Name{name}))
-	}
-	reached, met := map[history.QueueID]bool{}, make([]bool, len(c.gaps))
-	for _, t := range variants {
-		for i := range c.plan.Producers {
-			p := pathsOf(t, &c.plan.Producers[i])
-			maps.Copy(reached, p.queues)
-			c.markGaps(t, p, met)
-		}
-	}
-	c.busyQueues = slices.Sorted(maps.Keys(reached))
-	for _, group := range c.cast.Groups {
-		if !reached[group.Queue] {
-			c.cannotPass("no producer's messages can reach %s, the queue of consumer %s", c.cast.Queues[group.Queue], group.Name)
-			c.markGaps(c.topology, &paths{queues: map[history.QueueID]bool{group.Queue: true}}, met)
-		}
-	}
-	c.reportGaps(met)
-	c.noteMirrorsWithoutNodes()
-	c.plan.MaxSteps = cmp.Or(c.file.MaxEvents, c.usualEventBudget())
-	return nil
-}
-
-// usualEventBudget is enough for a few livelocks, and some twenty times what each message needs.
-func (c *compiler) usualEventBudget() uint64 {
-	return 50_000_000 + 200*uint64(c.cast.Messages)*uint64(max(1, len(c.busyQueues)))*uint64(c.plan.Broker.Nodes)
-}
-
-func (c *compiler) markGaps(t *topology.Topology, p *paths, met []bool) {
-	if len(c.gaps) == 0 {
-		return
-	}
-	mark := func(noun, kind string, name topology.Name, matches func(*topology.Binding) bool) {
-		policies := t.PoliciesOf(name, kind)
-		for i := range c.gaps {
-			g := &c.gaps[i]
-			met[i] = met[i] || g.isOn(noun, name) && (g.binding == nil || matches(g.binding)) ||
-				slices.ContainsFunc(policies, func(policy topology.Policy) bool { return g.isOn("policy", policy.Name) })
-		}
-	}
-	for id := range p.queues {
-		q, _ := t.QueueByID(id)
-		mark("queue", q.Type(), q.Name, nil)
-	}
-	for name, contents := range p.exchanges {
-		if x, _ := t.Exchange(name); name.Name != "" {
-			mark("exchange", "exchange", name, func(b *topology.Binding) bool {
-				return x == nil || slices.ContainsFunc(contents, func(content *amqp.Content) bool { return b.Matches(x.Type, content) })
-			})
-		}
-	}
-}
-
-func (c *compiler) reportGaps(met []bool) {
-	var inTheWay, aside []*gap
-	for i := range c.gaps {
-		if g := &c.gaps[i]; met[i] {
-			inTheWay, c.unrunnable = append(inTheWay, g), c.unrunnable || g.stopsRun
-		} else {
-			aside = append(aside, g)
-		}
-	}
-	for _, line := range describeGaps(inTheWay, c.file.Vhost) {
-		c.cannotPass("the workload meets what is not modelled: %s", line)
-	}
-	if len(aside) > 0 {
-		c.note("not modelled: %s", strings.Join(describeGaps(aside, c.file.Vhost), "; "))
-	}
-}
-
-func (c *compiler) noteMirrorsWithoutNodes() {
-	if c.tree.Get("broker").Get("nodes") == nil && slices.ContainsFunc(c.busyQueues, func(id history.QueueID) bool {
-		_, settings := c.topology.QueueByID(id)
-		return settings.Mirroring.Mode != ""
-	}) {
-		c.note("a policy asks for mirrors, but there is one node: set broker.nodes")
-	}
 }

@@ -49,6 +49,13 @@ queues=[{name: q}, {name: full, arguments: {x-max-length: 3, x-overflow: reject-
 		"idempotent/resent drains/always-refused"}})
 }
 
+func TestACommittedMessageIsLostRatherThanFailed(t *testing.T) {
+	result := trialOf(t, "p.commit=before-publish ; faults=[{kind: crash-producer, target: p, site: producer/after-commit, for: 1s}]")
+	if want := (checkers.Counts{Sent: 1000, Applied: 990, Lost: 10}); result.Messages != want {
+		t.Errorf("got %+v, want %+v", result.Messages, want)
+	}
+}
+
 func TestAReturnedMessageFailsAndIsNotOwed(t *testing.T) {
 	result := trialOf(t, "p.routing_key=typo ; "+noConsumer)
 	if want := (checkers.Counts{Sent: 1000, Failed: 1000}); result.Messages != want || verdictOf(result) != "unknown" {

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/reports"
-	"github.com/warren/warren/sim"
 )
 
 // MaxSeeds is the most seeds that one scenario can be run with at a time.
@@ -69,38 +66,6 @@ func (s *Scenario) runSeed(seed uint64) (run *reports.Run) {
 	}()
 	t := s.trial(seed)
 	return t.run(reports.NewMeter(&t.cast))
-}
-
-func (s *Scenario) faultNotes(tally *reports.Tally) []string {
-	var notes []string
-	for i, f := range s.plan.Faults {
-		if tally.Judged() > 0 && !tally.Struck(i) {
-			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, f.Target, f.At))
-		}
-	}
-	return notes
-}
-
-// consumerTimeout is RabbitMQ's default limit on how long a delivery may stay unacknowledged.
-const consumerTimeout = 30 * time.Minute
-
-// untested gives the reasons, known only after running, why the runs do not amount to a pass.
-func (s *Scenario) untested(tally *reports.Tally) []string {
-	var reasons []string
-	for _, p := range s.parties[:len(s.plan.Producers)] {
-		if tally.Judged() > 0 && tally.Succeeded(p.clients[0]) == 0 {
-			reasons = append(reasons, fmt.Sprintf("no publish of producer %s ever succeeded", p.name))
-		}
-	}
-	for _, c := range s.plan.Consumers {
-		held := cmp.Or(int(c.Prefetch), s.cast.Messages)
-		slow := max(c.Work.High, 10*c.Work.Mean) >= consumerTimeout/sim.Time((held+c.Workers-1)/c.Workers)
-		if slow && c.Ack != app.AckAuto && tally.LongestLatency(c.QueueID) >= consumerTimeout {
-			reasons = append(reasons, fmt.Sprintf(
-				"consumer %s may hold a delivery past RabbitMQ's 30-minute consumer_timeout, which is not modelled", c.Name))
-		}
-	}
-	return reasons
 }
 
 func (s *Scenario) replayCommand() []string {

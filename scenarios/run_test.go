@@ -61,7 +61,11 @@ func TestWhatTestedNothingIsUnknown(t *testing.T) {
 		"q.x-queue-type=quorum":                     "not modelled: type quorum on queue q",
 		"q.x-expires=1000":                          "not modelled: x-expires on queue q",
 		"c.work=10min":                              "consumer_timeout",
-		loop:                                        "endless dead-letter loop",
+		"chaos=[partition]":                         "none of the faults asked for",
+		"c.ack=auto ; faults=[{kind: lose-ack, target: c}]":                               "none of the faults asked for",
+		"broker.nodes=3 ; faults=[{kind: stop-node, target: n3}] ; chaos=[crash-node]":    "use up chaos.nodes_down",
+		"c.heartbeat=0s ; faults=[{kind: pause-consumer, target: c, at: 100ms, for: 2h}]": "consumer_timeout",
+		loop: "endless dead-letter loop",
 	} {
 		result := trialOf(t, settings)
 		if result.Verdict != reports.Unknown || result.AsExpected || !strings.Contains(strings.Join(result.Undecided, "\n"), reason) {

@@ -5,7 +5,6 @@ package scenarios
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/model"
@@ -37,10 +36,9 @@ type Scenario struct {
 	busyQueues   []history.QueueID
 	tiedPolicies []topology.Name
 
-	chaos        chaosEntry
-	choices      []chaosChoice
-	measured     sync.Once
-	lastActivity *activity
+	chaos    chaosEntry
+	choices  []chaosChoice
+	activity func() *activity // measured once, when first needed
 
 	check  []checkers.Property
 	expect []checkers.Property
@@ -62,11 +60,6 @@ func (s *Scenario) allows(v *checkers.Violation) bool {
 	return slices.ContainsFunc(s.allow, func(a allowance) bool {
 		return a.property == v.Property && (a.queue == 0 || a.queue == v.Queue) && (a.cause == history.NoCause || a.cause == v.Cause)
 	})
-}
-
-func (s *Scenario) activity() *activity {
-	s.measured.Do(func() { s.lastActivity = s.measureActivity() })
-	return s.lastActivity
 }
 
 // trial is one seed of a scenario, with all that the seed decides before the run begins.
@@ -100,7 +93,7 @@ func (t *trial) run(meter *reports.Meter, readers ...history.Reader) *reports.Ru
 	judgement := suite.Judge(ending.CutShort == "")
 	run := &reports.Run{
 		Seed: t.seed, Digest: ending.Digest, CutShort: ending.CutShort, Meter: meter,
-		Counts: judgement.Counts, Succeeded: judgement.Succeeded, Struck: ending.Struck[:len(t.scenario.plan.Faults)],
+		Counts: judgement.Counts, Succeeded: judgement.Succeeded,
 	}
 	for _, v := range judgement.Violations {
 		switch {

@@ -11,7 +11,7 @@ import (
 type Message struct {
 	Business history.MessageID
 	ID       uint32          // the message-id property, which is all that a consumer can deduplicate on
-	Branch   history.QueueID // the queue it first entered; zero until it is routed
+	Branch   history.QueueID // as in a history; zero until it is routed
 	Content  ContentID
 }
 

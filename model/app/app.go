@@ -23,6 +23,8 @@ type Env struct {
 	Nodes    int
 	Database *store.Database
 	Cache    *store.Cache
+	// QueueTTL is for skipping a requeue loop to its end. No application acts on it.
+	QueueTTL func(history.QueueID) sim.Time
 
 	clients  []*Client
 	sources  []*producer

@@ -36,6 +36,9 @@ type Client struct {
 	retry       *sim.Timer
 	stuckAt     uint64 // the run's progress when its retries began
 	stuckSince  sim.Time
+
+	stopping bool // it takes no new work
+	replaced bool // and a new process starts when it has finished
 }
 
 // role is what makes a client a producer or a consumer.
@@ -46,7 +49,7 @@ type role interface {
 	missed(frame *amqp.Frame)
 	wentOffline()
 	died()
-	// stop starts a graceful shutdown, which ends in Client.exit.
+	// stop calls Client.exit once its work under way is done.
 	stop()
 }
 
@@ -79,14 +82,21 @@ func (c *Client) Socket() *sim.Socket[amqp.Frame] { return c.socket }
 func (c *Client) Crash() {
 	c.process.Kill()
 	c.socket, c.online, c.tried = nil, false, 0
+	c.stopping, c.replaced = false, false
 	c.role.died()
 }
 
 // Stop lets the process finish what it is doing, and then end.
-func (c *Client) Stop() { c.role.stop() }
+func (c *Client) Stop() {
+	c.stopping, c.replaced = true, false
+	c.role.stop()
+}
 
-// Restart starts a new process in place of the old, which is killed if it is still there.
+// Restart starts a new process in place of the old, which may finish stopping and is otherwise killed.
 func (c *Client) Restart() {
+	if c.replaced = c.stopping; c.replaced {
+		return
+	}
 	c.Crash()
 	c.process.Start()
 	c.wake.Set(c.config.Start)
@@ -96,7 +106,11 @@ func (c *Client) exit() {
 	if c.socket != nil {
 		c.socket.Send(&amqp.Frame{Method: amqp.ConnectionClose}, amqp.MethodSize)
 	}
+	replaced := c.replaced
 	c.Crash()
+	if replaced {
+		c.Restart()
+	}
 }
 
 func (c *Client) woken() {

@@ -10,9 +10,6 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-// livelockAttempts is how often a message must fail after healing, with nothing applied meanwhile, to be a livelock.
-const livelockAttempts = 1000
-
 // group is what the instances of one consumer share.
 type group struct {
 	config   *ConsumerConfig
@@ -24,23 +21,17 @@ type group struct {
 	failures map[history.MessageID]failureRun
 }
 
-type failureRun struct {
-	era   uint64
-	count int
-}
-
 // consumer is one instance: a buffer of deliveries, and workers that take from it.
 type consumer struct {
 	*Client
 	*group
-	random   sim.Rand
-	tag      amqp.ConsumerTag
-	channel  int // counts the channels it has lost
-	buffer   deque.Deque[delivery]
-	workers  []*worker
-	idle     []*worker
-	stopping bool
-	restart  *sim.Timer
+	random  sim.Rand
+	tag     amqp.ConsumerTag
+	channel int // counts the channels it has lost
+	buffer  deque.Deque[delivery]
+	workers []*worker
+	idle    []*worker
+	restart *sim.Timer
 }
 
 type delivery struct {
@@ -125,26 +116,6 @@ func (c *consumer) settle(d *delivery, method amqp.Method, flags amqp.Flags) {
 	}
 }
 
-// isLivelocked counts a failure, and reports whether the message has had too many to go on with.
-func (c *consumer) isLivelocked(d *delivery) bool {
-	if !c.env.calm {
-		return false
-	}
-	if c.failures == nil {
-		c.failures = map[history.MessageID]failureRun{}
-	}
-	run := c.failures[d.Business]
-	if run.era != c.env.era && run.count < livelockAttempts {
-		run = failureRun{era: c.env.era}
-	}
-	run.count++
-	c.failures[d.Business] = run
-	if run.count == livelockAttempts {
-		c.noteDelivery(history.Livelocked, &d.Message, history.NoCause)
-	}
-	return run.count >= livelockAttempts
-}
-
 func (c *consumer) noteDelivery(kind history.Kind, message *amqp.Message, cause history.Cause) *history.Event {
 	event := c.note(kind, message.Business)
 	event.Branch, event.Queue, event.Cause = message.Branch, c.group.config.QueueID, cause
@@ -181,11 +152,7 @@ func (c *consumer) died() {
 		}
 	}
 	c.dropBuffer(history.ClientCrashed)
-	c.stopping = false
 	c.restart.Stop()
 }
 
-func (c *consumer) stop() {
-	c.stopping = true
-	c.assign()
-}
+func (c *consumer) stop() { c.assign() }

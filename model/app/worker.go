@@ -149,8 +149,8 @@ func (w *worker) handleError() bool {
 	c, d, config := w.consumer, &w.delivery, w.consumer.group.config
 	c.noteDelivery(history.Errored, &d.Message, w.failure)
 	switch {
-	case config.Ack == AckAfter && c.isLivelocked(d):
-		return false // held for good, which blocks the queue just as going round for ever would
+	case config.Ack == AckAfter && c.stopsRepeating(*d):
+		return false
 	case config.OnError == Crash:
 		return true
 	case w.undo != nil:

@@ -43,7 +43,8 @@ type Cluster struct {
 	lastSerial uint64
 	lastID     uint32
 
-	lastHeld map[history.QueueID][]queue.Entry // by each dead master; only to explain a promotion
+	lastHeld map[history.QueueID][]queue.Entry // by each dead master; only to explain a loss
+	circling int                               // dead letters that have gone round a cycle
 	redial   *sim.Timer
 	mend     *sim.Timer
 	healing  bool

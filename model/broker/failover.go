@@ -81,6 +81,7 @@ func (s *site) recover() {
 		cause = history.Declared
 	}
 	r := s.newRecord(s.node.cluster.newID())
+	delete(s.node.cluster.lastHeld, s.id)
 	s.startMaster(&r, s.store.recover(), cause)
 	s.publishRecord(r)
 	s.tellMaster((*master).advance) // by errand, so that the node's other queues are up to take dead letters
@@ -114,33 +115,6 @@ func (s *site) promote(others []replica) {
 	s.review()
 }
 
-// noteLeftBehind records what the old master had and the heir lacks. No node could know this.
-func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
-	held := s.node.cluster.lastHeld[s.id]
-	if survivor := s.node.cluster.Node(old).knownSite(s.id); survivor != nil && survivor.master != nil {
-		held = survivor.master.queue.Entries()
-	}
-	delete(s.node.cluster.lastHeld, s.id)
-	mine := s.record.mirrors[slices.IndexFunc(s.record.mirrors, func(m replica) bool { return m.id == heir.id })]
-	for i := range held {
-		switch entry := &held[i]; {
-		case heir.entries.find(entry.Seq) != nil:
-		case entry.Seq < mine.since && !mine.synced:
-			s.note(history.LeftBehind, entry, history.UnsyncedMirrorPromoted)
-		default:
-			s.note(history.LeftBehind, entry, history.UnreplicatedAtPromotion)
-		}
-	}
-}
-
-// hasRival reports whether another node also leads the queue. No node could know this: it only explains a loss.
-func (s *site) hasRival() bool {
-	return slices.ContainsFunc(s.node.cluster.nodes, func(n *Node) bool {
-		other := n.knownSite(s.id)
-		return other != nil && other != s && (other.master != nil || other.record.term > s.record.term)
-	})
-}
-
 // end is this queue's part in its node going down.
 func (s *site) end(how ending) {
 	s.mirror, s.early = nil, nil
@@ -150,9 +124,7 @@ func (s *site) end(how ending) {
 	}
 	q, settings := s.declaration()
 	entries := s.master.queue.Entries()
-	if len(s.record.mirrors) > 0 {
-		s.node.cluster.lastHeld[s.id] = entries
-	}
+	s.node.cluster.lastHeld[s.id] = entries
 	explain := s.store.close(how, entries)
 	split := settings.Mirroring.Mode != "" && (how == lostPartition || s.hasRival())
 	s.stopMaster(func(entry *queue.Entry) history.Cause {

@@ -19,7 +19,6 @@ type Injector struct {
 
 	unfinished int      // faults that are scheduled, or have yet to run their time
 	openEnded  []func() // undo the faults with no length of their own
-	struck     []bool
 	held       map[*sim.Process]*holds
 }
 
@@ -33,14 +32,15 @@ type holds struct {
 type strike struct {
 	*Injector
 	*Fault
-	index  int
-	node   *broker.Node
-	client *app.Client
+	index   int
+	node    *broker.Node
+	client  *app.Client
+	sharers *int // how many faults, this one included, hold its target down or frozen
 }
 
 // Schedule sets a run's faults going. Call it once, at time zero.
 func (in *Injector) Schedule(faults []Fault) {
-	in.struck, in.held = make([]bool, len(faults)), map[*sim.Process]*holds{}
+	in.held = map[*sim.Process]*holds{}
 	for i := range faults {
 		s := &strike{Injector: in, Fault: &faults[i], index: i}
 		in.unfinished++
@@ -51,9 +51,6 @@ func (in *Injector) Schedule(faults []Fault) {
 	}
 	in.setCalm(len(faults) == 0)
 }
-
-// Struck reports, for each fault, whether it has happened. One aimed at a site may never.
-func (in *Injector) Struck() []bool { return in.struck }
 
 // LeastLength is how long a fault with no length of its own holds off healing: long enough to be noticed.
 func (k *Kind) LeastLength(netTickTime sim.Time) sim.Time {
@@ -89,15 +86,17 @@ func (s *strike) arm() {
 }
 
 func (s *strike) begin(message history.MessageID) {
-	s.struck[s.index] = true
 	s.note(history.FaultBegan).Message = message
 	kind := s.Kind.Kind()
 	undo := kind.strike(s)
 	if undo == nil {
+		s.Apps.SetCalm(s.unfinished == 0) // so that the retries which follow are not taken for futile ones
 		return
 	}
 	end := func() {
-		s.note(history.FaultEnded)
+		if event := s.note(history.FaultEnded); s.sharers != nil && *s.sharers > 1 {
+			event.Flags = history.Outage
+		}
 		undo()
 	}
 	if s.For == 0 {

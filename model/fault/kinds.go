@@ -149,7 +149,7 @@ func partition(s *strike) func() {
 
 func pause(s *strike) func() {
 	s.process().Freeze()
-	return lastToLetGo(&s.holds(s.process()).frozen, func() {
+	return s.lastToLetGo(&s.holds(s.process()).frozen, func() {
 		s.process().Thaw()
 		s.Cluster.NetworkChanged()
 	})
@@ -158,19 +158,20 @@ func pause(s *strike) func() {
 func endNode(how func(*broker.Node)) func(*strike) func() {
 	return func(s *strike) func() {
 		how(s.node)
-		return lastToLetGo(&s.holds(s.process()).down, s.node.Start)
+		return s.lastToLetGo(&s.holds(s.process()).down, s.node.Start)
 	}
 }
 
 func endClient(how func(*app.Client)) func(*strike) func() {
 	return func(s *strike) func() {
 		how(s.client)
-		return lastToLetGo(&s.holds(s.process()).down, s.client.Restart)
+		return s.lastToLetGo(&s.holds(s.process()).down, s.client.Restart)
 	}
 }
 
 // lastToLetGo makes overlapping faults of one target end together.
-func lastToLetGo(holders *int, undo func()) func() {
+func (s *strike) lastToLetGo(holders *int, undo func()) func() {
+	s.sharers = holders
 	*holders++
 	return func() {
 		if *holders--; *holders == 0 {

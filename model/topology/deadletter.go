@@ -16,7 +16,18 @@ var deathReasons = map[history.Cause]string{
 type DeadLetter struct {
 	Content *amqp.Content
 	Route   Route // without the queues that would close a cycle
-	Cycled  bool  // whether there were any
+	Cycled  []history.QueueID
+}
+
+// Circles reports whether the message has gone round a cycle that no rejection broke and the broker missed.
+func (d *DeadLetter) Circles() bool { return d.Content.Laps > len(deaths(d.Content.Headers)) }
+
+// Branch returns the branch on which a copy goes to one of the queues, cycled or not.
+func (d *DeadLetter) Branch(from, target history.QueueID) history.QueueID {
+	if len(d.Route.Queues)+len(d.Cycled) > 1 {
+		return from.Fork(target)
+	}
+	return from
 }
 
 // DeadLetter readdresses a content that dies in a queue with a dead-letter exchange, and routes it.
@@ -35,7 +46,9 @@ func (t *Topology) DeadLetter(from history.QueueID, original *amqp.Content, caus
 	letter := DeadLetter{Content: &content, Route: t.Route(q.Vhost, &content)}
 	letter.Route.Queues = slices.DeleteFunc(letter.Route.Queues, func(id history.QueueID) bool {
 		cycles := closesCycle(deaths(content.Headers), t.byID[id].Name.Name)
-		letter.Cycled = letter.Cycled || cycles
+		if cycles {
+			letter.Cycled = append(letter.Cycled, id)
+		}
 		return cycles
 	})
 	return letter

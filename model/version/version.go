@@ -17,6 +17,9 @@ type Profile struct {
 	// NotForClassic lists policy keys that make a classic queue skip the whole policy.
 	NotForClassic []string
 
+	// MaxMessageSize is the default of max_message_size.
+	MaxMessageSize int
+
 	// SyncsBeforeConfirm is whether a classic queue's flush includes an fsync.
 	SyncsBeforeConfirm bool
 	// IdleFlush is how long a classic queue must be idle to flush what no confirm waits for.
@@ -48,6 +51,7 @@ var V3 = &Profile{
 		"max-age", "stream-max-segment-size-bytes", "initial-cluster-size", "queue-leader-locator",
 		"delivery-limit", "dead-letter-strategy",
 	},
+	MaxMessageSize:             128 << 20,
 	SyncsBeforeConfirm:         true,
 	IdleFlush:                  200 * time.Millisecond,
 	BusyFlush:                  32768,
@@ -63,6 +67,7 @@ var V4 = &Profile{
 		"max-age", "stream-max-segment-size-bytes", "initial-cluster-size",
 		"delivery-limit", "dead-letter-strategy", "max-in-memory-length", "max-in-memory-bytes", "target-group-size",
 	},
+	MaxMessageSize:       16 << 20,
 	IdleFlush:            time.Second,
 	BusyFlush:            4096,
 	Khepri:               true,

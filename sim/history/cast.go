@@ -15,11 +15,32 @@ type Cast struct {
 // Route is what a message owes, in ascending order of queue. An unroutable message owes queue zero.
 type Route []Debt
 
-// Debt is a queue that a message must reach.
+// Debt is a branch on which a message must be settled: a queue that it must reach, or a fork of one.
 type Debt struct {
-	Queue   QueueID
-	Unbound bool // the producer counts on it, but the declared topology does not lead there
+	Queue    QueueID
+	Unbound  bool        // the producer counts on it, but its exchange does not lead there
+	Indirect bool        // of an unbound one: dead-lettering can lead there
+	Splits   [][]QueueID // the sets of forks that dead-lettering can turn this branch into
 }
+
+// MaxQueues is the greatest QueueID. The numbers above it name forks.
+const MaxQueues = 1<<forkBits - 1
+
+const forkBits = 16
+
+// Fork returns the branch of one of several queues that a copy on this branch is dead-lettered to at once.
+func (q QueueID) Fork(target QueueID) QueueID { return q.Root()<<forkBits | target }
+
+// Root returns the queue that a branch began at.
+func (q QueueID) Root() QueueID {
+	if q.IsFork() {
+		return q >> forkBits
+	}
+	return q
+}
+
+// IsFork reports whether a branch is a fork, which is owed only if the message takes it.
+func (q QueueID) IsFork() bool { return q > MaxQueues }
 
 // Client is a producer, or one instance of a consumer.
 type Client struct {

@@ -26,7 +26,7 @@ type Event struct {
 	Parent  MessageID // the message that this one was relayed from
 	Copy    CopyID
 	Queue   QueueID
-	Branch  QueueID // the queue that the copy first entered, whose debt it carries
+	Branch  QueueID // whose debt the copy carries: the queue that it first entered, or a fork of that
 	Key     uint32  // the business key
 	Value   uint32
 	Client  ClientID
@@ -86,7 +86,8 @@ const (
 	Held
 )
 
-// What happens inside the broker. These explain a verdict and never decide one.
+// What happens inside the broker. These explain a verdict. Only a dead letter's Enqueued, which x-death
+// would show to a client, can help to decide one.
 const (
 	// Enqueued: Node's Queue takes Copy of Message, of Branch. DeadLettered.
 	Enqueued Kind = iota + Held + 1
@@ -102,7 +103,7 @@ const (
 	QueueUp
 	// Restored: a new master has Copy, for Cause.
 	Restored
-	// LeftBehind: Node was promoted without Message, which Queue's old master held.
+	// LeftBehind: Node was promoted, or will restart, without Message, which Queue's last master held. Cause.
 	LeftBehind
 	// QueueDown: Queue has no master, for Cause.
 	QueueDown
@@ -116,7 +117,7 @@ const (
 	Disconnected
 	// FaultBegan: the fault of index Value in Cast.Faults strikes Node, Client or a store; at Message, if aimed.
 	FaultBegan
-	// FaultEnded: that fault is undone.
+	// FaultEnded: that fault is undone. Outage, if another still does the same to its target.
 	FaultEnded
 
 	// KindCount is one more than the greatest Kind.

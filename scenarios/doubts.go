@@ -1,0 +1,83 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/model/app"
+	"github.com/warren/warren/reports"
+	"github.com/warren/warren/sim"
+)
+
+func (s *Scenario) faultNotes(tally *reports.Tally) []string {
+	var notes []string
+	for i, f := range s.plan.Faults {
+		switch impact, target := tally.Impact(i), cmp.Or(f.Target, string(f.Aim.Store)); {
+		case tally.Judged() == 0:
+		case impact == reports.NeverStruck:
+			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, target, f.At))
+		case impact == reports.TooLate:
+			notes = append(notes, fmt.Sprintf("%s of %s at %v came after the last message was handled", f.Kind, target, f.At))
+		}
+	}
+	return notes
+}
+
+// untested gives the reasons, known only after running, why the runs do not amount to a pass.
+func (s *Scenario) untested(tally *reports.Tally) []string {
+	if tally.Judged() == 0 {
+		return nil
+	}
+	var reasons []string
+	for _, p := range s.parties[:len(s.plan.Producers)] {
+		if tally.Succeeded(p.clients[0]) == 0 {
+			reasons = append(reasons, fmt.Sprintf("no publish of producer %s ever succeeded", p.name))
+		}
+	}
+	if s.wantedFaultsAndGotNone(tally) {
+		reasons = append(reasons, "none of the faults asked for can have happened")
+	}
+	for _, choice := range s.choices {
+		if choice.kind.TakesDown && !s.hasRoomForAnOutage() {
+			reasons = append(reasons, fmt.Sprintf(
+				"chaos can never have %s while messages move, as the faults listed use up chaos.nodes_down", choice.kind.Name))
+		}
+	}
+	for i := range s.plan.Consumers {
+		if c := &s.plan.Consumers[i]; s.mayTimeOut(c) && tally.LongestLatency(c.QueueID) >= consumerTimeout {
+			reasons = append(reasons, fmt.Sprintf(
+				"consumer %s may hold a delivery past RabbitMQ's 30-minute consumer_timeout, which is not modelled", c.Name))
+		}
+	}
+	return reasons
+}
+
+func (s *Scenario) wantedFaultsAndGotNone(tally *reports.Tally) bool {
+	for i := range s.plan.Faults {
+		if tally.Impact(i) != reports.NeverStruck {
+			return false
+		}
+	}
+	return len(s.plan.Faults)+len(s.chaos.Kinds) > 0 && len(s.choices) == 0
+}
+
+// consumerTimeout is RabbitMQ's default limit on how long a delivery may stay unacknowledged.
+const consumerTimeout = 30 * time.Minute
+
+// mayTimeOut reports whether a consumer's work, with any wait for a lease and any pause, can add up to the timeout.
+func (s *Scenario) mayTimeOut(c *app.ConsumerConfig) bool {
+	left := consumerTimeout
+	if c.Idempotency == app.Lease {
+		left -= c.Lease
+	}
+	instances := s.parties[slices.IndexFunc(s.parties, func(p party) bool { return p.roleName() == "consumer" && p.name == c.Name })].clients
+	for _, f := range s.plan.Faults {
+		if left > 0 && f.Kind == "pause-consumer" && slices.Contains(instances, f.Aim.Clients[0]) {
+			left -= min(f.For, cmp.Or(3*c.Heartbeat, f.For)) // missed heartbeats end it sooner
+		}
+	}
+	turns := (cmp.Or(int(c.Prefetch), s.cast.Messages) + c.Workers - 1) / c.Workers
+	return c.Ack != app.AckAuto && max(c.Work.High, 10*c.Work.Mean) >= left/sim.Time(turns)
+}
