@@ -25,6 +25,7 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 		{"crash-node keeps what was written", at("crash-node", "n1", "for: 1s") + waiting, "pass"},
 		{"power-loss does not", at("power-loss", "n1", "for: 1s") + waiting, "no-loss/unsynced-disk"},
 		{"unless confirms wait for a sync", at("power-loss", "n1", "for: 1s") + waiting + " ; broker.version=3.10", "pass"},
+		{"which queue-version 2 does not", at("power-loss", "n1", "for: 1s") + waiting + " ; broker.version=3.10 ; q.x-queue-version=2", "no-loss/unsynced-disk"},
 		{"stop-node flushes", at("stop-node", "n1", "for: 1s") + waiting + " ; p.confirm=none", "pass"},
 		{"wipe-node", at("wipe-node", "n1", "for: 1s") + waiting, "no-loss/disk-wiped"},
 		{"power-loss of a node that is down", twice("crash-node", "power-loss") + waiting, "no-loss/unsynced-disk"},

@@ -38,7 +38,7 @@ func (n *Node) site(id history.QueueID) *site {
 	if missing := int(id) + 1 - len(n.sites); missing > 0 {
 		n.sites = append(n.sites, make([]*site, missing)...)
 	}
-	n.sites[id] = &site{node: n, id: id, store: newStore(n)}
+	n.sites[id] = &site{node: n, id: id, store: newStore(n, id)}
 	return n.sites[id]
 }
 

@@ -11,6 +11,7 @@ import (
 // all acks, wait in memory until the queue falls idle or has buffered a great many.
 type store struct {
 	node    *Node
+	queue   history.QueueID
 	journal *sim.Journal[storeEdit]
 	saved   numbered[queue.Entry] // what the synced part of the journal adds up to
 	newest  uint64                // the greatest Seq ever saved
@@ -43,8 +44,8 @@ type flushWaiter struct {
 	then    func()
 }
 
-func newStore(n *Node) *store {
-	s := &store{node: n}
+func newStore(n *Node, id history.QueueID) *store {
+	s := &store{node: n, queue: id}
 	s.journal = sim.NewJournal(n.disk, s.save, s.flushed)
 	s.idle = n.newTimer(s.flushIfIdle)
 	return s
@@ -111,7 +112,8 @@ func (s *store) whenFlushed(w flushWaiter) {
 func (s *store) flush() {
 	if !s.journal.Flushing() && s.journal.Buffered() > 0 {
 		s.covered = s.waiting.Len()
-		s.journal.Flush(s.node.cluster.profile.SyncsBeforeConfirm)
+		_, settings := s.node.topology.QueueByID(s.queue) // nil once it is deleted
+		s.journal.Flush(settings != nil && settings.SyncsBeforeConfirm)
 	}
 }
 

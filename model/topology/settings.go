@@ -16,6 +16,7 @@ type Settings struct {
 	DeadLetterExchange   *string // the default exchange has the empty name, so nil means none
 	DeadLetterRoutingKey *string
 	Mirroring            Mirroring
+	SyncsBeforeConfirm   bool
 }
 
 // Mirroring is a classic queue's ha-* policy.
@@ -82,6 +83,7 @@ func (t *Topology) resolveQueue(q *Queue) *Settings {
 	case "reject-publish-dlx":
 		s.Overflow = queue.RejectPublishDLX
 	}
+	s.SyncsBeforeConfirm = t.profile.SyncsBeforeConfirm && from.first("queue-version") != int64(2)
 	maxPriority, _ := q.Arguments["x-max-priority"].(int64)
 	s.MaxPriority = uint8(maxPriority)
 	s.SingleActive = q.Arguments["x-single-active-consumer"] == true

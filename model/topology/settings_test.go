@@ -58,7 +58,7 @@ func TestArgumentsAndPoliciesAreResolvedKeyByKey(t *testing.T) {
 		top := withQueue(t, version.V3, c.arguments,
 			topology.Policy{Name: named("p"), ApplyTo: "queues", Definition: c.policy},
 			topology.Policy{Name: named("p"), ApplyTo: "queues", Definition: c.operator, Operator: true})
-		want := &settings{Rules: queue.DefaultRules, Mirroring: topology.Mirroring{SyncBatch: 4096, PromoteOnFailure: true}}
+		want := &settings{Rules: queue.DefaultRules, SyncsBeforeConfirm: true, Mirroring: topology.Mirroring{SyncBatch: 4096, PromoteOnFailure: true}}
 		c.want(want)
 		if diff := cmp.Diff(want, settingsOf(top)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

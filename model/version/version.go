@@ -20,7 +20,7 @@ type Profile struct {
 	// MaxMessageSize is the default of max_message_size.
 	MaxMessageSize int
 
-	// SyncsBeforeConfirm is whether a classic queue's flush includes an fsync.
+	// SyncsBeforeConfirm is whether a classic queue's flush includes an fsync, unless it is set to queue-version 2.
 	SyncsBeforeConfirm bool
 	// IdleFlush is how long a classic queue must be idle to flush what no confirm waits for.
 	IdleFlush time.Duration
