@@ -158,7 +158,7 @@ func (c *noLoss) account(id history.MessageID, found *findings) {
 		if owes.Queue.IsFork() || owes.Indirect || c.isPaid(first+i) {
 			continue
 		}
-		forks := c.lostForks(first, route, owes.Queue)
+		forks := c.lostForks(first, route, owes)
 		for _, fork := range forks {
 			lose(fork)
 		}
@@ -177,11 +177,14 @@ func (c *noLoss) account(id history.MessageID, found *findings) {
 }
 
 // lostForks returns the places in a route of the forks of a branch on which a copy was seen to end.
-func (c *noLoss) lostForks(first int, route history.Route, root history.QueueID) []int {
+func (c *noLoss) lostForks(first int, route history.Route, root history.Debt) []int {
+	if len(root.Splits) == 0 {
+		return nil
+	}
 	var lost []int
 	for i, owes := range route {
 		cause := c.fates[first+i].cause
-		if owes.Queue.IsFork() && owes.Queue.Root() == root && !c.isPaid(first+i) && cause != history.NoCause && cause != history.DeadLetterLost {
+		if owes.Queue.IsFork() && owes.Queue.Root() == root.Queue && !c.isPaid(first+i) && cause != history.NoCause && cause != history.DeadLetterLost {
 			lost = append(lost, i)
 		}
 	}
@@ -195,8 +198,7 @@ func (c *noLoss) isPaid(debt int) bool {
 // isSettled reports whether a message got through on every branch, as even one that failed may.
 func (c *noLoss) isSettled(id history.MessageID) bool {
 	first, route := c.debtsOf(id)
-	for c.coverASplit(id) {
-	}
+	c.coverSplits(id, first, route)
 	for i := range route {
 		if !route[i].Queue.IsFork() && !c.isPaid(first+i) {
 			return false
@@ -205,18 +207,19 @@ func (c *noLoss) isSettled(id history.MessageID) bool {
 	return true
 }
 
-// coverASplit settles a branch that got through on every fork of one of its splits, if there is one.
-func (c *noLoss) coverASplit(id history.MessageID) bool {
-	first, route := c.debtsOf(id)
-	for i := range route {
-		for _, forks := range route[i].Splits {
-			if !c.isPaid(first+i) && !slices.ContainsFunc(forks, func(fork history.QueueID) bool { return !c.isPaid(c.debtIndex(id, fork)) }) {
-				c.fates[first+i].covered = true
-				return true
+// coverSplits settles each branch that got through on every fork of one of its splits. A fork can split in turn.
+func (c *noLoss) coverSplits(id history.MessageID, first int, route history.Route) {
+	isUnpaid := func(fork history.QueueID) bool { return !c.isPaid(c.debtIndex(id, fork)) }
+	for changed := true; changed; {
+		changed = false
+		for i := range route {
+			for _, forks := range route[i].Splits {
+				if !c.isPaid(first+i) && !slices.ContainsFunc(forks, isUnpaid) {
+					c.fates[first+i].covered, changed = true, true
+				}
 			}
 		}
 	}
-	return false
 }
 
 // wasRightToSkip does not take the consumer's word: the group must have applied the message,

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,6 +118,7 @@ func (c *compiler) aimAtStore(f *fault.Fault, at document.Position) error {
 	default:
 		return at.Errorf("%s cannot strike %q; it can strike: cache", f.Kind, f.Target)
 	}
+	f.Target = cmp.Or(f.Target, string(f.Aim.Store))
 	if f.Aim.Store == fault.Database && !usesDatabase || f.Aim.Store == fault.Cache && !usesCache {
 		c.note("%s strikes the %s, which no client uses", f.Kind, f.Aim.Store)
 	}

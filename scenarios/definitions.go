@@ -82,10 +82,12 @@ func readExport(name *document.Node, from origin) (*document.Node, *export, erro
 		path = filepath.Join(filepath.Dir(from.path), path)
 	}
 	data, err := from.read(path)
-	if _, notBuiltIn := fs.Stat(library.Files, name.Text); err != nil && notBuiltIn == nil {
-		return nil, nil, name.Errorf("%v; `warren show %s` prints the built-in one", err, name.Text)
-	} else if err != nil {
-		return nil, nil, name.Errorf("%v", err)
+	if err != nil {
+		hint := ""
+		if _, missing := fs.Stat(library.Files, name.Text); missing == nil {
+			hint = fmt.Sprintf("; `warren show %s` prints the built-in one", name.Text)
+		}
+		return nil, nil, name.Errorf("%v%s", err, hint)
 	}
 	root, err := document.ParseJSON(path, data)
 	if err != nil {

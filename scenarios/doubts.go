@@ -9,17 +9,18 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/reports"
 	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/history"
 )
 
 func (s *Scenario) faultNotes(tally *reports.Tally) []string {
 	var notes []string
 	for i, f := range s.plan.Faults {
-		switch impact, target := tally.Impact(i), cmp.Or(f.Target, string(f.Aim.Store)); {
+		switch impact := tally.Impact(i); {
 		case tally.Judged() == 0:
 		case impact == reports.NeverStruck:
-			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, target, f.At))
+			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, f.Target, f.At))
 		case impact == reports.TooLate:
-			notes = append(notes, fmt.Sprintf("%s of %s at %v came after the last message was handled", f.Kind, target, f.At))
+			notes = append(notes, fmt.Sprintf("%s of %s at %v came after the last message was handled", f.Kind, f.Target, f.At))
 		}
 	}
 	return notes
@@ -39,14 +40,15 @@ func (s *Scenario) untested(tally *reports.Tally) []string {
 	if s.wantedFaultsAndGotNone(tally) {
 		reasons = append(reasons, "none of the faults asked for can have happened")
 	}
+	noRoom := len(s.choices) > 0 && !s.hasRoomForAnOutage()
 	for _, choice := range s.choices {
-		if choice.kind.TakesDown && !s.hasRoomForAnOutage() {
+		if noRoom && choice.kind.TakesDown {
 			reasons = append(reasons, fmt.Sprintf(
 				"chaos can never have %s while messages move, as the faults listed use up chaos.nodes_down", choice.kind.Name))
 		}
 	}
-	for i := range s.plan.Consumers {
-		if c := &s.plan.Consumers[i]; s.mayTimeOut(c) && tally.LongestLatency(c.QueueID) >= consumerTimeout {
+	for i, p := range s.parties[len(s.plan.Producers):] {
+		if c := &s.plan.Consumers[i]; tally.LongestLatency(c.QueueID) >= consumerTimeout && s.mayTimeOut(c, p.clients) {
 			reasons = append(reasons, fmt.Sprintf(
 				"consumer %s may hold a delivery past RabbitMQ's 30-minute consumer_timeout, which is not modelled", c.Name))
 		}
@@ -67,12 +69,11 @@ func (s *Scenario) wantedFaultsAndGotNone(tally *reports.Tally) bool {
 const consumerTimeout = 30 * time.Minute
 
 // mayTimeOut reports whether a consumer's work, with any wait for a lease and any pause, can add up to the timeout.
-func (s *Scenario) mayTimeOut(c *app.ConsumerConfig) bool {
+func (s *Scenario) mayTimeOut(c *app.ConsumerConfig, instances []history.ClientID) bool {
 	left := consumerTimeout
 	if c.Idempotency == app.Lease {
 		left -= c.Lease
 	}
-	instances := s.parties[slices.IndexFunc(s.parties, func(p party) bool { return p.roleName() == "consumer" && p.name == c.Name })].clients
 	for _, f := range s.plan.Faults {
 		if left > 0 && f.Kind == "pause-consumer" && slices.Contains(instances, f.Aim.Clients[0]) {
 			left -= min(f.For, cmp.Or(3*c.Heartbeat, f.For)) // missed heartbeats end it sooner

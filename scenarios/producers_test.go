@@ -44,9 +44,11 @@ func TestWhatProducersLose(t *testing.T) {
 }
 
 func TestResendsThatOneQueueTakesAndAnotherRefusesStillEnd(t *testing.T) {
-	checkVerdicts(t, []verdictCase{{"with a consumer slower than the resends", `
-queues=[{name: q}, {name: full, arguments: {x-max-length: 3, x-overflow: reject-publish}}] ; exchanges=[{name: x, type: fanout}] ; bindings=[{source: x, destination: q}, {source: x, destination: full}] ; p.exchange=x ; c.work=200ms ; c.idempotency=none`[1:],
-		"idempotent/resent drains/always-refused"}})
+	const fanout = "queues=[{name: q}, {name: full, arguments: {x-max-length: 3, x-overflow: reject-publish}}] ; " +
+		"exchanges=[{name: x, type: fanout}] ; bindings=[{source: x, destination: q}, {source: x, destination: full}] ; p.exchange=x ; "
+	checkVerdicts(t, []verdictCase{
+		{"with a consumer slower than the resends", fanout + "c.work=200ms ; c.idempotency=none", "idempotent/resent drains/always-refused"},
+	})
 }
 
 func TestACommittedMessageIsLostRatherThanFailed(t *testing.T) {
@@ -89,7 +91,7 @@ producers:
   - {name: urgent, routing_key: q, messages: 5, start: 100ms, priority: 5}
 consumers: [{name: c, queue: q, start: 2s, prefetch: 1, work: 20ms}]
 `
-	// Only five are taken before the first to be sent would expire.
+	// There is time to take only three before the bulk expires.
 	for priority, firstLost := range map[string]string{"5": "m1", "0": "m4"} {
 		result := mustRun(t, mustLoad(t, two, "producers.urgent.priority="+priority), Options{Seeds: 1})
 		if got := result.Violations[0].Message; got != firstLost {

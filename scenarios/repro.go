@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -70,7 +69,7 @@ func faultNode(f *fault.Fault) *document.Node {
 	const percent = sim.Certain / 100
 	loss := strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%07d", f.Loss/percent, f.Loss%percent), "0"), ".")
 	put("kind", true, text(string(f.Kind)))
-	put("target", true, text(cmp.Or(f.Target, string(f.Aim.Store))))
+	put("target", true, text(f.Target))
 	put("at", true, text(f.At.String()))
 	put("for", f.For != 0, text(f.For.String()))
 	put("site", f.Site != "", text(string(f.Site)))

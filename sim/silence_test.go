@@ -48,7 +48,7 @@ func TestHeartbeatsOutlastAShortCutButNotALongOne(t *testing.T) {
 	expectGaveUpAfterAnHour(t, p.server)
 }
 
-// expectGaveUp holds an end to its heartbeat, given when its peer fell silent.
+// expectGaveUpAfterAnHour holds an end to its heartbeat, its peer having fallen silent an hour into the run.
 func expectGaveUpAfterAnHour(t *testing.T, e *end) {
 	t.Helper()
 	e.expectDisconnected(t, time.Hour-heartbeat.Interval+heartbeat.Soonest, time.Hour+heartbeat.Latest)

@@ -26,7 +26,7 @@ type failureRun struct {
 
 // stopsRepeating counts a failure, and reports whether the message has had too many to go on with.
 // It is then held, which blocks the queue just as going round would: until its TTL is over, or for good.
-func (c *consumer) stopsRepeating(d delivery) bool {
+func (c *consumer) stopsRepeating(d *delivery) bool {
 	if !c.env.calm {
 		return false
 	}
@@ -39,14 +39,15 @@ func (c *consumer) stopsRepeating(d delivery) bool {
 	}
 	run.count++
 	if run.count >= livelockAttempts {
-		ttl := c.ttlOf(&d)
+		ttl := c.ttlOf(d)
 		if !run.livelocked && (ttl > briefLoop || run.outlived) {
 			run.livelocked = true
 			c.noteDelivery(history.Livelocked, &d.Message, history.NoCause)
 		}
 		if ttl != amqp.Forever && !run.outlived {
 			run.outlived = run.began+ttl <= c.env.now()
-			c.process.NewTimer(func() { c.settle(&d, amqp.BasicNack, amqp.Requeue) }).Set(run.began + ttl)
+			held := *d // the worker moves on to another
+			c.process.NewTimer(func() { c.settle(&held, amqp.BasicNack, amqp.Requeue) }).Set(run.began + ttl)
 		}
 	}
 	c.failures[d.Business] = run

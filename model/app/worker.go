@@ -149,7 +149,7 @@ func (w *worker) handleError() bool {
 	c, d, config := w.consumer, &w.delivery, w.consumer.group.config
 	c.noteDelivery(history.Errored, &d.Message, w.failure)
 	switch {
-	case config.Ack == AckAfter && c.stopsRepeating(*d):
+	case config.Ack == AckAfter && c.stopsRepeating(d):
 		return false
 	case config.OnError == Crash:
 		return true

@@ -30,7 +30,7 @@ func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
 // noteDiskLoss records what a node that is already down loses of the queues that wait for it.
 func (n *Node) noteDiskLoss(how ending) {
 	n.eachSite(func(s *site) {
-		if n.running || n.cluster.Leader(s.id) != n {
+		if n.cluster.Leader(s.id) != n {
 			return
 		}
 		explain, held := s.store.close(how, nil), n.cluster.lastHeld[s.id]

@@ -22,7 +22,7 @@ func (n *Node) tryToJoin() {
 	}
 	if running := n.peersWhere(func(p *peer) bool { return p.status != nil && p.status.running }); running != 0 {
 		joiner, life, inTouch := n.id, n.life, n.livesInTouch()
-		n.post(running.lowest(), &letter{kind: membershipErrand, errand: func(s *Node) { s.sponsor(joiner, life, inTouch) }})
+		n.tellPeer(running.lowest(), func(s *Node) { s.sponsor(joiner, life, inTouch) })
 		return
 	}
 	if n.mayStartFirst(linked) {
@@ -79,12 +79,12 @@ func (n *Node) sponsor(joiner history.NodeID, life uint32, inTouch []uint32) {
 	n.eachSite(func(s *site) { w.records = append(w.records, sharedRecord{s.id, s.record}) })
 	n.sponsoring = setOf(joiner)
 	sponsor := n.id
-	n.post(joiner, &letter{kind: membershipErrand, errand: func(j *Node) {
+	n.tellPeer(joiner, func(j *Node) {
 		if !j.running && j.life == life && w.suits(j.livesInTouch()) {
 			j.join(w)
 		}
-		j.post(sponsor, &letter{kind: membershipErrand, errand: func(s *Node) { s.stopSponsoring(joiner) }})
-	}})
+		j.tellPeer(sponsor, func(s *Node) { s.stopSponsoring(joiner) })
+	})
 }
 
 func (n *Node) stopSponsoring(joiner history.NodeID) {

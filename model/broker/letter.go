@@ -74,6 +74,11 @@ func (n *Node) tell(to history.NodeID, errand func(*Node)) {
 	n.post(to, &letter{kind: nodeErrand, errand: errand})
 }
 
+// tellPeer reaches a node whether or not it is running or a member.
+func (n *Node) tellPeer(to history.NodeID, errand func(*Node)) {
+	n.post(to, &letter{kind: membershipErrand, errand: errand})
+}
+
 func (n *Node) tellMembers(errand func(*Node)) {
 	for member := range n.members().all() {
 		n.tell(member, errand)

@@ -89,14 +89,14 @@ func (n *Node) announce() {
 func (n *Node) announceTo(peer history.NodeID) {
 	from := n.id
 	s := &status{n.running, n.settling, n.life, n.founding, n.freshness, n.peers[peer].lost}
-	n.post(peer, &letter{kind: membershipErrand, errand: func(p *Node) {
+	n.tellPeer(peer, func(p *Node) {
 		p.peers[from].status = s
 		if p.running {
 			p.weigh(from)
 		} else {
 			p.tryToJoin()
 		}
-	}})
+	})
 }
 
 // weigh decides from a peer's status whether it is a member. As under Mnesia, two nodes that have
@@ -164,9 +164,7 @@ func (n *Node) stopListeningFor(gone history.NodeID) {
 // ping runs answered on this node after a round trip to a peer, member or not.
 func (n *Node) ping(peer history.NodeID, answered func(*Node)) {
 	asker := n.id
-	n.post(peer, &letter{kind: membershipErrand, errand: func(p *Node) {
-		p.post(asker, &letter{kind: membershipErrand, errand: answered})
-	}})
+	n.tellPeer(peer, func(p *Node) { p.tellPeer(asker, answered) })
 }
 
 // checkOn finds out for a doubter whether a node is still there.

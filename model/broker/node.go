@@ -77,7 +77,6 @@ func (n *Node) Crash() {
 
 // LosePower takes the machine down, with all that was not synced.
 func (n *Node) LosePower() {
-	n.noteDiskLoss(poweredOff)
 	n.end(poweredOff)
 	n.kill(n.process.PowerOff)
 	for _, s := range n.sites {
@@ -89,7 +88,6 @@ func (n *Node) LosePower() {
 
 // Wipe kills the process and empties its disk. The definitions are imported again if no other node has them.
 func (n *Node) Wipe() {
-	n.noteDiskLoss(wiped)
 	n.end(wiped)
 	n.kill(n.process.Kill)
 	n.sites, n.metadata = nil, metadata{topology: n.cluster.config.Topology}
@@ -124,6 +122,7 @@ func (n *Node) kill(how func()) {
 // end stops RabbitMQ and leaves the process as it is.
 func (n *Node) end(how ending) {
 	if !n.running {
+		n.noteDiskLoss(how)
 		return
 	}
 	for _, c := range slices.Clone(n.connections) {

@@ -38,8 +38,9 @@ func (n *Node) site(id history.QueueID) *site {
 	if missing := int(id) + 1 - len(n.sites); missing > 0 {
 		n.sites = append(n.sites, make([]*site, missing)...)
 	}
-	n.sites[id] = &site{node: n, id: id, store: newStore(n, id)}
-	return n.sites[id]
+	s := &site{node: n, id: id}
+	n.sites[id], s.store = s, newStore(s)
+	return s
 }
 
 // eachSite visits the queues that exist.

@@ -11,7 +11,7 @@ import (
 // all acks, wait in memory until the queue falls idle or has buffered a great many.
 type store struct {
 	node    *Node
-	queue   history.QueueID
+	site    *site
 	journal *sim.Journal[storeEdit]
 	saved   numbered[queue.Entry] // what the synced part of the journal adds up to
 	newest  uint64                // the greatest Seq ever saved
@@ -44,8 +44,9 @@ type flushWaiter struct {
 	then    func()
 }
 
-func newStore(n *Node, id history.QueueID) *store {
-	s := &store{node: n, queue: id}
+func newStore(owner *site) *store {
+	n := owner.node
+	s := &store{node: n, site: owner}
 	s.journal = sim.NewJournal(n.disk, s.save, s.flushed)
 	s.idle = n.newTimer(s.flushIfIdle)
 	return s
@@ -112,7 +113,7 @@ func (s *store) whenFlushed(w flushWaiter) {
 func (s *store) flush() {
 	if !s.journal.Flushing() && s.journal.Buffered() > 0 {
 		s.covered = s.waiting.Len()
-		_, settings := s.node.topology.QueueByID(s.queue) // nil once it is deleted
+		_, settings := s.site.declaration() // nil once it is deleted
 		s.journal.Flush(settings != nil && settings.SyncsBeforeConfirm)
 	}
 }

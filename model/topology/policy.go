@@ -47,23 +47,20 @@ func (t *Topology) SetPolicy(p Policy) error {
 		return fmt.Errorf("the pattern of policy '%s' is not valid: %w", p.Name.Name, err)
 	}
 	pattern.MatchTimeout = patternTimeLimit
-	var matched []Name
+	sameName := func(old *policy) bool { return old.Name == p.Name && old.Operator == p.Operator }
+	replaces := slices.ContainsFunc(t.policies, sameName)
+	var affected []Name
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(t.queues)), slices.Collect(maps.Keys(t.exchanges))) {
 		matches, err := pattern.MatchString(name.Name)
 		if err != nil {
 			return fmt.Errorf("the pattern of policy '%s' backtracks for too long", p.Name.Name)
 		}
-		if matches && name.Vhost == p.Vhost {
-			matched = append(matched, name)
+		if name.Vhost == p.Vhost && (matches || replaces) { // the old pattern may have matched anything
+			affected = append(affected, name)
 		}
 	}
-	before := len(t.policies)
-	t.policies = slices.DeleteFunc(t.policies, func(old *policy) bool { return old.Name == p.Name && old.Operator == p.Operator })
-	if t.policies = append(t.policies, &policy{p, pattern}); len(t.policies) == before {
-		t.resolveAll() // whatever the old pattern matched has changed too
-		return nil
-	}
-	for _, name := range matched {
+	t.policies = append(slices.DeleteFunc(t.policies, sameName), &policy{p, pattern})
+	for _, name := range affected {
 		if x := t.exchanges[name]; x != nil {
 			t.resolveExchange(x)
 		}
