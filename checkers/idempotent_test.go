@@ -68,3 +68,18 @@ func TestARepeatIsBlamedOnWhatBroughtTheMessageBack(t *testing.T) {
 	}
 	checkStories(t, checkers.Idempotent, stories)
 }
+
+func TestARepeatIsBlamedOnWhatTheBrokerLastDidWithIt(t *testing.T) {
+	const requeued = "sent m1; enqueued m1 billing; delivered m1 biller; applied m1 biller; requeued m1 billing consumer-lost; "
+	checkStories(t, checkers.Idempotent, []story{
+		{
+			name: "not on a late error in a handler whose channel is gone", want: "billing consumer-lost m1 by biller2",
+			history: requeued + "errored m1 biller; delivered m1 biller2; applied m1 biller2",
+		},
+		{
+			name: "but on a rejection since", want: "billing dead-letter-retry m1 by biller2",
+			history: requeued + "delivered m1 biller2; errored m1 biller2; removed m1 billing rejected dead-lettered; " +
+				"enqueued m1 billing dead-lettered; delivered m1 biller2; applied m1 biller2",
+		},
+	})
+}

@@ -82,7 +82,12 @@ func (l *ledger) observe(e *history.Event) {
 		for i := range route {
 			l.debts[first+i].again = history.PublisherResent
 		}
-	case history.Enqueued, history.Delivered, history.Requeued, history.Restored, history.Errored:
+	case history.Removed:
+		if e.Cause != history.Rejected || e.Flags&history.DeadLettered == 0 {
+			return
+		}
+		fallthrough
+	case history.Enqueued, history.Delivered, history.Requeued, history.Restored:
 		if i := l.debtIndex(e.Message, e.Branch); i >= 0 {
 			l.follow(&l.debts[i], e)
 		}
@@ -113,8 +118,8 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 		d.lastDelivery = l.deliveries
 	case history.Requeued:
 		d.again = e.Cause
-	case history.Errored:
-		d.again = history.NoCause // whatever the consumer does about that comes next
+	case history.Removed:
+		d.again = history.DeadLetterRetry
 	case history.Restored:
 		if d.restored = e.Cause; d.lastDelivery != 0 {
 			d.again = e.Cause
