@@ -9,14 +9,14 @@ import (
 var (
 	drainsReads  = []history.Kind{history.Livelocked, history.Unfinished, history.Held}
 	drainsCauses = []history.Cause{
-		history.Livelock, history.NeverAcked, history.NotConsuming,
-		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.NoCause,
+		history.Livelock, history.NeverAcked, history.NotConsuming, history.DeadLetterStuck, history.StreamSkipped,
+		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.Blocked, history.NoCause,
 	}
 )
 
 // drains holds when producers finish, and every client buffer and every queue that has a consumer empties.
 type drains struct {
-	cast      *history.Cast
+	*ledger
 	queues    []leftover  // by QueueID, with what their consumers have buffered
 	producers []Violation // by ClientID
 }
@@ -28,10 +28,11 @@ type leftover struct {
 	livelocked Violation
 	unacked    history.MessageID
 	ready      history.MessageID
+	waitsFor   history.Cause // why the first that is ready stays
 }
 
 func newDrains(l *ledger) checker {
-	c := &drains{cast: l.cast, queues: make([]leftover, len(l.cast.Queues)), producers: make([]Violation, len(l.cast.Clients))}
+	c := &drains{ledger: l, queues: make([]leftover, len(l.cast.Queues)), producers: make([]Violation, len(l.cast.Clients))}
 	for _, g := range l.cast.Groups {
 		c.queues[g.Queue].consumed = true
 	}
@@ -55,8 +56,12 @@ func (c *drains) observe(e *history.Event) {
 			producer.Message, producer.Client = cmp.Or(producer.Message, e.Message), e.Client
 			producer.Count++
 		}
+	case e.Flags&history.Retained != 0 && c.isAppliedByAll(e):
 	default:
 		q.count++
+		if q.ready == 0 {
+			q.waitsFor = whyReady(e.Flags)
+		}
 		first := &q.ready
 		if e.Flags&history.Unacked != 0 {
 			first = &q.unacked
@@ -65,6 +70,26 @@ func (c *drains) observe(e *history.Event) {
 			*first = e.Message
 		}
 	}
+}
+
+// isAppliedByAll stands in for a stream's emptying, since each of its groups must read all of it.
+func (c *drains) isAppliedByAll(held *history.Event) bool {
+	for i, g := range c.cast.Groups {
+		if g.Queue == held.Queue && !c.groups[i].applied.Has(held.Message) && !c.isSuperseded(i, held.Message) {
+			return false
+		}
+	}
+	return true
+}
+
+func whyReady(flags history.Flags) history.Cause {
+	switch {
+	case flags&history.Retained != 0:
+		return history.StreamSkipped
+	case flags&history.DeadLettered != 0:
+		return history.DeadLetterStuck
+	}
+	return history.NotConsuming
 }
 
 func (c *drains) conclude(found *findings) {
@@ -83,7 +108,7 @@ func (c *drains) conclude(found *findings) {
 		case q.unacked != 0:
 			v = Violation{Cause: history.NeverAcked, Message: q.unacked}
 		default:
-			v = Violation{Cause: history.NotConsuming, Message: q.ready}
+			v = Violation{Cause: q.waitsFor, Message: q.ready}
 		}
 		v.Queue, v.Count = history.QueueID(id), q.count
 		found.add(v)

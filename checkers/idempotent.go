@@ -10,7 +10,7 @@ var (
 	idempotentReads = []history.Kind{history.Applied}
 	repeatCauses    = []history.Cause{
 		history.PublisherResent, history.ConsumerLost, history.RequeuedAfterError, history.MirrorPromoted,
-		history.NodeRestarted, history.DeadLetterRetry, history.RoutedTwice,
+		history.NodeRestarted, history.LeaderElected, history.AckTimedOut, history.StreamReread, history.DeadLetterRetry, history.RoutedTwice,
 	}
 )
 

@@ -83,7 +83,7 @@ func (l *ledger) observe(e *history.Event) {
 			l.debts[first+i].again = history.PublisherResent
 		}
 	case history.Removed:
-		if e.Cause != history.Rejected || e.Flags&history.DeadLettered == 0 {
+		if e.Cause != history.Rejected && e.Cause != history.DeliveryLimit || e.Flags&history.DeadLettered == 0 {
 			return
 		}
 		fallthrough
@@ -111,7 +111,9 @@ func (l *ledger) open(e *history.Event) {
 func (l *ledger) follow(d *debt, e *history.Event) {
 	switch e.Kind {
 	case history.Delivered:
-		if d.lastDelivery != 0 && d.again == history.NoCause {
+		if d.lastDelivery != 0 && e.Flags&history.Retained != 0 && d.again != history.PublisherResent {
+			d.again = history.StreamReread
+		} else if d.lastDelivery != 0 && d.again == history.NoCause {
 			d.again = d.restored // the old master delivered it after the new one took over
 		}
 		l.deliveries++
@@ -121,7 +123,7 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 	case history.Removed:
 		d.again = history.DeadLetterRetry
 	case history.Restored:
-		if d.restored = e.Cause; d.lastDelivery != 0 {
+		if d.restored = e.Cause; d.lastDelivery != 0 && e.Cause != history.LeaderElected { // an election redelivers nothing
 			d.again = e.Cause
 		}
 	case history.Enqueued:
@@ -153,6 +155,12 @@ func (l *ledger) apply(e *history.Event) {
 	if l.onFirstEffect != nil && m.order != 0 {
 		l.onFirstEffect(e, e.At-m.due)
 	}
+}
+
+// isSuperseded reports whether a group has applied a later value of a message's key, which it overwrites.
+func (l *ledger) isSuperseded(group int, id history.MessageID) bool {
+	m := l.message(id)
+	return m.key != 0 && *l.groups[group].newest.at(m) > m.order
 }
 
 func (l *ledger) message(id history.MessageID) *message {

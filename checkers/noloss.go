@@ -14,7 +14,8 @@ var (
 	}
 	noLossCauses = []history.Cause{
 		history.PublishLost, history.NeverPublished, history.Unroutable, history.NotRouted, history.MissingExchange,
-		history.QueueUnavailable, history.Rejected, history.Expired, history.Overflow, history.Purged,
+		history.QueueUnavailable, history.Rejected, history.Expired, history.Overflow, history.DeliveryLimit,
+		history.Purged, history.AutoDeleted, history.QueueExpired, history.Truncated, history.DelayedLost,
 		history.DeadLetterUnroutable, history.DeadLetterCycle, history.DeadLetterLost,
 		history.TransientQueue, history.TransientMessage, history.Unflushed, history.UnsyncedDisk, history.DiskWiped,
 		history.NodeLost, history.UnsyncedMirrorPromoted, history.UnreplicatedAtPromotion, history.PartitionLoser,
@@ -225,8 +226,7 @@ func (c *noLoss) coverSplits(id history.MessageID, first int, route history.Rout
 // wasRightToSkip does not take the consumer's word: the group must have applied the message,
 // or a later value of a key that it overwrites.
 func (c *noLoss) wasRightToSkip(s skip) bool {
-	g, m := &c.groups[s.group], &c.messages[s.message]
-	return g.applied.Has(s.message) || m.key != 0 && *g.newest.at(m) > m.order
+	return c.groups[s.group].applied.Has(s.message) || c.isSuperseded(s.group, s.message)
 }
 
 func (f *fate) explain(m *message, owes history.Debt) history.Cause {

@@ -53,6 +53,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 			_, settings := plan.Broker.Topology.QueueByID(id)
 			return settings.TTL
 		},
+		Livelocked: cluster.WaiveTimeouts,
 		Dial: func(node history.NodeID, from *sim.Process, client history.ClientID, heartbeat sim.Time) *sim.Socket[amqp.Frame] {
 			return cluster.Node(node).Dial(from, client, heartbeat)
 		},
@@ -66,7 +67,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 	injector := &fault.Injector{Cluster: cluster, Apps: apps, NetTickTime: plan.Broker.NetTickTime}
 	injector.Schedule(plan.Faults)
 
-	runToEnd(kernel, apps, plan.MaxSteps)
+	runToEnd(kernel, cluster, apps, plan.MaxSteps)
 	if kernel.Abandoned() == "" {
 		cluster.RecordHoldings()
 		apps.RecordLeftovers()
@@ -76,16 +77,16 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 }
 
 // runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.
-func runToEnd(kernel *sim.Kernel, apps *app.Env, maxSteps uint64) {
+func runToEnd(kernel *sim.Kernel, cluster *broker.Cluster, apps *app.Env, maxSteps uint64) {
 	var progress uint64
 	var futile sim.Time
 	for kernel.Abandoned() == "" {
 		if kernel.Quiet() {
 			next, retrying := kernel.Next()
-			if progress != apps.Progress() {
-				progress, futile = apps.Progress(), 0
+			if latest := apps.Progress() + cluster.Progress(); progress != latest {
+				progress, futile = latest, 0
 			}
-			if futile += next - kernel.Now(); !retrying || futile > futileRounds*apps.LongestRetry() {
+			if futile += next - kernel.Now(); !retrying || futile > futileRounds*max(apps.LongestRetry(), cluster.LongestRetry()) {
 				return
 			}
 		}

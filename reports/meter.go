@@ -40,9 +40,13 @@ type meteredQueue struct {
 	held      int64 // by the newest master; while there is none, what the last one had
 	detached  int64 // auto-ack deliveries, which only their consumers hold
 	changedAt time.Duration
+
+	isStream     bool
+	handled      history.MessageSet // of a stream, which still holds them
+	handledCount int64
 }
 
-func (q *meteredQueue) backlog() int64 { return q.held + q.detached }
+func (q *meteredQueue) backlog() int64 { return max(0, q.held+q.detached-q.handledCount) }
 
 // NewMeter returns a meter for a history with that cast.
 func NewMeter(cast *history.Cast) *Meter {
@@ -90,11 +94,18 @@ func (q *meteredQueue) follow(e *history.Event) bool {
 	case (e.Kind == history.Enqueued || e.Kind == history.Restored) && e.Node == q.master:
 		q.held++
 	case e.Kind == history.Removed && e.Node == q.master && e.Flags&history.Outage == 0:
-		q.held--
+		if q.held--; q.handled.Has(e.Message) {
+			q.handledCount--
+		}
 	case e.Kind == history.Delivered && e.Flags&history.AutoAck != 0:
 		q.detached++
 	case e.Kind == history.Released && e.Flags&history.AutoAck != 0:
 		q.detached--
+	case e.Kind == history.Delivered && e.Flags&history.Retained != 0:
+		q.isStream = true
+		return false
+	case e.Kind == history.Applied && q.isStream && q.handled.Add(e.Message):
+		q.handledCount++
 	case e.Kind == history.QueueUp:
 		q.master, q.held = e.Node, 0
 	default:

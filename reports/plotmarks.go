@@ -39,7 +39,7 @@ func (t *Timeline) marks(unit, span time.Duration) marks {
 	for _, e := range t.masters {
 		if promotion := (history.Event{At: e.At, Node: e.Node}); backlogs[e.Queue] != nil && !seen[promotion] {
 			seen[promotion] = true
-			add(e.Node.String()+" promoted", &e, e.At)
+			add(e.Node.String()+map[history.Cause]string{history.MirrorPromoted: " promoted", history.LeaderElected: " elected"}[e.Cause], &e, e.At)
 		}
 	}
 	return all

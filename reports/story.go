@@ -117,7 +117,8 @@ func (n *Narrator) bearsOn(e *history.Event, queues map[history.QueueID]bool, cl
 	case history.Disconnected:
 		return false
 	case history.NodeChanged:
-		return e.Cause == history.MinorityPaused || e.Cause == history.PartitionLoser
+		return e.Cause == history.MinorityPaused || e.Cause == history.PartitionLoser ||
+			e.Cause == history.AlarmRaised || e.Cause == history.AlarmCleared
 	}
 	return queues[e.Queue] && (e.At >= sent || e.Kind != history.MirrorSynced)
 }

@@ -129,11 +129,6 @@ func (t *Tally) Succeeded(producer history.ClientID) int64 { return t.succeeded[
 // Impact returns the most that a fault which every seed has mattered in any of them.
 func (t *Tally) Impact(fault int) Impact { return t.impacts[fault] }
 
-// LongestLatency returns the longest that a message from a queue waited for its effect.
-func (t *Tally) LongestLatency(queue history.QueueID) time.Duration {
-	return t.queues[queue].latency.longest
-}
-
 // Brief is what a result needs to know from its scenario.
 type Brief struct {
 	Name      string

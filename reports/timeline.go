@@ -62,7 +62,7 @@ func (t *Timeline) observe(e *history.Event) {
 			}
 		}
 	case history.QueueUp:
-		if e.Cause == history.MirrorPromoted {
+		if e.Cause == history.MirrorPromoted || e.Cause == history.LeaderElected {
 			t.masters = append(t.masters, *e)
 		}
 	}

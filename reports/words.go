@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/sim/history"
@@ -89,11 +90,20 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 }
 
 var removals = map[history.Cause]string{
-	history.Acked:     "has %s acknowledged, and drops it from %s",
-	history.AutoAcked: "forgets %s as it leaves %s (auto-ack)",
-	history.Rejected:  "has %s rejected, and drops it from %s",
-	history.Expired:   "finds %s expired, and drops it from %s",
-	history.Overflow:  "drops %s from the head of %s, which is full",
+	history.Acked:         "has %s acknowledged, and drops it from %s",
+	history.AutoAcked:     "forgets %s as it leaves %s (auto-ack)",
+	history.Rejected:      "has %s rejected, and drops it from %s",
+	history.Expired:       "finds %s expired, and drops it from %s",
+	history.Overflow:      "drops %s from the head of %s, which is full",
+	history.DeliveryLimit: "has %s returned once too often, and drops it from %s",
+	history.AutoDeleted:   "drops %s with %s, which has lost its last consumer",
+	history.QueueExpired:  "drops %s with %s, which has gone unused for too long",
+	history.Truncated:     "drops %s from %s, by its retention",
+}
+
+var requeues = map[history.Cause]string{
+	history.ConsumerLost: ", as its consumer's channel is gone",
+	history.AckTimedOut:  ", as a delivery has outlasted consumer_timeout",
 }
 
 func describeBroker(cast *history.Cast, e *history.Event) string {
@@ -106,7 +116,7 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 	case history.Delivered:
 		return fmt.Sprintf("%sdelivers %s to %s", when(e.Flags&history.Redelivered != 0, "re"), m, cast.Clients[e.Client].Name)
 	case history.Requeued:
-		return fmt.Sprintf("requeues %s%s", m, when(e.Cause == history.ConsumerLost, ", as its consumer's channel is gone"))
+		return fmt.Sprintf("requeues %s%s", m, requeues[e.Cause])
 	case history.Removed:
 		if format := removals[e.Cause]; format != "" {
 			return fmt.Sprintf(format, m, queue) + when(e.Flags&history.DeadLettered != 0, " to the dead-letter exchange")
@@ -122,7 +132,12 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		if e.Cause == history.MirrorPromoted {
 			return "is promoted, as eldest mirror, to master of " + queue
 		}
+		if e.Cause == history.LeaderElected {
+			return "is elected leader of " + queue
+		}
 		return fmt.Sprintf("recovers %s from its disk", queue)
+	case history.Delayed:
+		return fmt.Sprintf("keeps %s in a delayed exchange for %v", m, time.Duration(e.Value)*time.Millisecond)
 	case history.QueueDown:
 		return fmt.Sprintf("leaves %s without a master: %s", queue, why)
 	case history.MirrorAdded:

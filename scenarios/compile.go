@@ -26,11 +26,15 @@ type compiler struct {
 	gaps     []gap
 }
 
-func compile(written *file, imported *export) (*Scenario, error) {
-	c := &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
+func newCompiler(written *file, imported *export) *compiler {
+	return &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
 		Name: written.Name, Description: written.Description, tree: written.Source,
 		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos,
 	}}
+}
+
+func compile(written *file, imported *export) (*Scenario, error) {
+	c := newCompiler(written, imported)
 	return c.Scenario, inTurn(
 		c.compileBroker, c.compileTopology, c.compileProducers, c.compileConsumers, c.traceWorkload,
 		c.compileFaults, c.compileChaos, c.compileChecks,
@@ -78,6 +82,8 @@ func (c *compiler) compileBroker() error {
 		within(f.Source, "broker.nodes", f.Broker.Nodes, 1, broker.MaxNodes),
 		within(f.Source, "broker.net_ticktime", f.Broker.NetTickTime, time.Second, day),
 		within(f.Source, "network.latency", f.Network.Latency, time.Microsecond, time.Second),
+		within(f.Source, "broker.publish_time", *cmp.Or(f.Broker.PublishTime, new(sim.Time)), 0, time.Second),
+		within(f.Source, "disk.write", f.Disk.Write, 0, time.Minute),
 		within(f.Source, "disk.sync", f.Disk.Sync, 0, time.Minute),
 		within(f.Source, "database.latency", f.Database.Latency, 0, time.Hour),
 		within(f.Source, "cache.latency", f.Cache.Latency, 0, time.Hour),
@@ -97,7 +103,10 @@ func (c *compiler) compileBroker() error {
 	c.plan = model.Plan{
 		Broker: broker.Config{
 			Topology: c.topology, Homes: map[history.QueueID]history.NodeID{}, Nodes: f.Broker.Nodes,
-			PartitionHandling: f.Broker.PartitionHandling, NetTickTime: f.Broker.NetTickTime, DiskSync: f.Disk.Sync,
+			PartitionHandling: f.Broker.PartitionHandling, NetTickTime: f.Broker.NetTickTime,
+			Disk: sim.DiskSpeed(f.Disk), PublishTime: *cmp.Or(f.Broker.PublishTime, &profile.PublishTime),
+			ConsumerTimeout: *cmp.Or(f.Broker.ConsumerTimeout, &profile.ConsumerTimeout),
+			Limits:          [...]int64{broker.Memory: int64(f.Broker.MemoryLimit), broker.DiskSpace: int64(f.Broker.DiskLimit)},
 		},
 		Network:         sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth)},
 		DatabaseLatency: f.Database.Latency, CacheLatency: f.Cache.Latency,
@@ -113,12 +122,13 @@ func (c *compiler) chooseProfile() (*version.Profile, error) {
 		}
 		return version.V4, nil
 	}
-	profile, exact, err := version.Nearest(written.Text)
+	profile, err := version.Of(written.Text)
 	if err != nil {
 		return nil, written.Errorf("%v", err)
 	}
-	if !exact {
-		c.note("RabbitMQ %s is simulated as %s, the nearest version modelled", written.Text, profile.Name)
+	if profile.Name != profile.Base {
+		c.note("RabbitMQ %s is simulated as %s, the nearest version verified, with these documented differences: %s",
+			written.Text, profile.Base, strings.Join(profile.Differences, "; "))
 	}
 	return profile, nil
 }

@@ -123,7 +123,6 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 		within(source, "instances", config.Instances, 1, maxClients),
 		within(source, "workers", config.Workers, 1, maxWorkers),
 		within(source, "lease", config.Lease, time.Millisecond, day),
-		checkConsumerArguments(source, config.Arguments),
 	)
 	if err != nil {
 		return err
@@ -143,7 +142,10 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(c.cast.Groups, func(g history.Group) bool { return g.Queue == q.ID }); i >= 0 {
+	if err := c.checkConsumer(source, &config, q); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(c.cast.Groups, func(g history.Group) bool { return g.Queue == q.ID }); i >= 0 && q.Type() != topology.Stream {
 		c.note("%s and %s share %s but not their effects, so a repeat or a reordering between them is no violation; "+
 			"for copies of one service, use instances", c.cast.Groups[i].Name, config.Name, c.cast.Queues[q.ID])
 	}
@@ -153,32 +155,44 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 	return nil
 }
 
-func checkConsumerArguments(source *document.Node, arguments amqp.Table) error {
-	const known = "x-cancel-on-ha-failover"
-	for _, key := range slices.Sorted(maps.Keys(arguments)) {
-		if _, isBool := arguments[key].(bool); key != known || !isBool {
-			return source.At("arguments", key).Errorf("the only argument of a consumer that is modelled is %s, true or false", known)
+// checkConsumer refuses a consumer that the broker would, and an argument that it would silently ignore.
+func (c *compiler) checkConsumer(source *document.Node, config *app.ConsumerConfig, q *topology.Queue) error {
+	for _, key := range slices.Sorted(maps.Keys(config.Arguments)) {
+		if known := topology.ConsumerArguments(); !slices.Contains(known, key) {
+			return source.At("arguments", key).Errorf("unknown key %q in the arguments of consumer %q%s", key, config.Name, document.Suggest(key, known))
 		}
+	}
+	c.noteIgnored(config.Arguments)
+	if _, err := c.topology.CheckConsumer(q, config.Arguments); err != nil {
+		return refusal(source, "arguments", err.Reason)
+	}
+	if q.Type() == topology.Stream && (config.Prefetch == 0 || config.Ack == app.AckAuto) {
+		return source.Errorf("RabbitMQ refuses a consumer of a stream unless it sets a prefetch and acknowledges")
 	}
 	return nil
 }
 
-// What is not durable exists only because a client declares it, so the clients that use it do so on every connect.
+// What can vanish exists only because a client declares it, so the clients that use it do so on every connect.
 
 func redeclareExchange(x *topology.Exchange) []amqp.Frame {
-	if x.Durable {
+	if x.Durable && !x.AutoDelete {
 		return nil
 	}
 	return []amqp.Frame{{
-		Method: amqp.ExchangeDeclare, Flags: amqp.Internal.When(x.Internal),
+		Method: amqp.ExchangeDeclare, Flags: amqp.Durable.When(x.Durable) | amqp.AutoDelete.When(x.AutoDelete) | amqp.Internal.When(x.Internal),
 		Args: &amqp.Args{Exchange: x.Name.Name, Type: x.Type, Arguments: x.Arguments},
 	}}
 }
 
 func (c *compiler) redeclareQueue(q *topology.Queue) []amqp.Frame {
 	var frames []amqp.Frame
-	if !q.Durable {
-		frames = append(frames, amqp.Frame{Method: amqp.QueueDeclare, Args: &amqp.Args{Queue: q.Name.Name, Arguments: q.Arguments}})
+	_, settings := c.topology.QueueByID(q.ID)
+	vanishes := !q.Durable || q.AutoDelete || settings.Expires != 0
+	if vanishes {
+		frames = append(frames, amqp.Frame{
+			Method: amqp.QueueDeclare, Flags: amqp.Durable.When(q.Durable) | amqp.AutoDelete.When(q.AutoDelete),
+			Args: &amqp.Args{Queue: q.Name.Name, Arguments: q.Arguments},
+		})
 	}
 	for i := range c.file.Bindings {
 		if c.file.Bindings[i].Destination != q.Name.Name {
@@ -186,7 +200,7 @@ func (c *compiler) redeclareQueue(q *topology.Queue) []amqp.Frame {
 		}
 		b, _ := c.binding(&c.file.Bindings[i]) // it has been compiled once already
 		x, _ := c.topology.Exchange(b.Source)
-		if x != nil && !b.ToExchange && b.Source.Vhost == q.Vhost && (!q.Durable || !x.Durable) {
+		if x != nil && !b.ToExchange && b.Source.Vhost == q.Vhost && (vanishes || !x.Durable) {
 			frames = append(append(frames, redeclareExchange(x)...), amqp.Frame{
 				Method: amqp.QueueBind,
 				Args:   &amqp.Args{Exchange: x.Name.Name, Queue: q.Name.Name, RoutingKey: b.RoutingKey, Arguments: b.Arguments},

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -55,7 +56,12 @@ func (c *compiler) checkEntries(list topologyList) error {
 }
 
 func (c *compiler) isPluginExchange(entry *document.Node, list topologyList) bool {
-	return list.noun == "exchange" && strings.HasPrefix(entry.Get("type").String(), "x-")
+	return list.noun == "exchange" && isUnmodelledPlugin(entry.Get("type").String())
+}
+
+func isUnmodelledPlugin(exchangeType string) bool {
+	exchangeType = strings.ToLower(exchangeType)
+	return strings.HasPrefix(exchangeType, "x-") && !topology.IsExchangeType(exchangeType)
 }
 
 // nameIn puts a name in the entry's vhost, or in the scenario's.
@@ -96,17 +102,17 @@ func (c *compiler) addExchange(x *exchangeEntry) error {
 		return err
 	}
 	kind := strings.ToLower(x.Type)
-	if strings.HasPrefix(kind, "x-") {
+	if inner, _ := x.Arguments["x-delayed-type"].(string); isUnmodelledPlugin(kind) || isUnmodelledPlugin(inner) {
 		c.gaps = append(c.gaps, gap{feature: "type " + x.Type, noun: "exchange", name: name, stopsRun: true})
 		kind = "fanout" // only ever used to see what lies beyond it
 	}
 	if !topology.IsExchangeType(kind) {
-		return x.Source.At("type").Errorf("type cannot be %q%s", x.Type, document.Suggest(x.Type, []string{"direct", "fanout", "topic", "headers"}))
+		return x.Source.At("type").Errorf("type cannot be %q%s", x.Type, document.Suggest(x.Type, topology.ExchangeTypes()))
 	}
-	if x.AutoDelete {
-		c.gaps = append(c.gaps, gap{feature: "auto_delete", noun: "exchange", name: name})
+	if x.Arguments.Has("hash-property") { // a simulated producer's messages have no properties to hash
+		c.gaps = append(c.gaps, gap{feature: "hash-property", noun: "exchange", name: name, stopsRun: true, served: true})
 	}
-	declared := topology.Exchange{Name: name, Type: kind, Durable: x.Durable, Internal: x.Internal, Arguments: x.Arguments}
+	declared := topology.Exchange{Name: name, Type: kind, Durable: x.Durable, AutoDelete: x.AutoDelete, Internal: x.Internal, Arguments: x.Arguments}
 	if err := c.topology.DeclareExchange(declared); err != nil {
 		return refusal(x.Source, "arguments", err.Reason)
 	}
@@ -121,7 +127,7 @@ func (c *compiler) addQueue(q *queueEntry) error {
 	if len(c.cast.Queues) > history.MaxQueues {
 		return q.Source.Errorf("a scenario can have at most %d queues", history.MaxQueues)
 	}
-	declared := topology.Queue{Name: name, ID: history.QueueID(len(c.cast.Queues)), Durable: q.Durable, Arguments: amqp.Table{}}
+	declared := topology.Queue{Name: name, ID: history.QueueID(len(c.cast.Queues)), Durable: q.Durable, AutoDelete: q.AutoDelete, Arguments: amqp.Table{}}
 	if q.Type != "" {
 		declared.Arguments["x-queue-type"] = strings.ToLower(q.Type)
 	}
@@ -131,20 +137,16 @@ func (c *compiler) addQueue(q *queueEntry) error {
 	}
 	c.cast.Queues = append(c.cast.Queues, queueLabel(c.file.Vhost, name.Vhost, name.Name))
 	c.plan.Broker.Homes[declared.ID] = q.Node
-	if declared.Type() != "classic" {
-		c.gaps = append(c.gaps, gap{feature: "type " + declared.Type(), noun: "queue", name: name, stopsRun: true})
-	}
-	if q.AutoDelete {
-		c.gaps = append(c.gaps, gap{feature: "auto_delete", noun: "queue", name: name})
-	}
-	c.noteUnmodelledKeys(q.Arguments, "x-", "queue", name)
+	c.noteIgnored(declared.Arguments)
 	return nil
 }
 
-func (c *compiler) noteUnmodelledKeys(table amqp.Table, prefix, noun string, name topology.Name) {
-	for _, key := range []string{prefix + "expires", prefix + "consumer-timeout"} {
-		if table[key] != nil {
-			c.gaps = append(c.gaps, gap{feature: key, noun: noun, name: name})
+// noteIgnored names the arguments or policy keys that are too new for the broker.
+func (c *compiler) noteIgnored(table amqp.Table) {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		note := fmt.Sprintf("RabbitMQ %s does not know %s: %v, so that has no effect", c.topology.Profile().Name, key, table[key])
+		if c.topology.Ignores(key, table[key]) && table[key] != topology.Classic && !slices.Contains(c.notes, note) {
+			c.notes = append(c.notes, note)
 		}
 	}
 }
@@ -196,7 +198,7 @@ func (c *compiler) addPolicy(p *policyEntry) error {
 	if err := c.topology.SetPolicy(policy); err != nil {
 		return refusal(p.Source, "definition", err.Error())
 	}
-	c.noteUnmodelledKeys(p.Definition, "", "policy", name)
+	c.noteIgnored(p.Definition)
 	for _, written := range p.Definition.Strings("ha-params") {
 		if node, ok := topology.ParseNode(written); !ok || int(node) > c.file.Broker.Nodes {
 			c.gaps = append(c.gaps, gap{feature: "ha-params that are not among the nodes n1, n2, ...", noun: "policy", name: name, stopsRun: true})

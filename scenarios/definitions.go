@@ -20,6 +20,7 @@ type export struct {
 	path    string
 	version *document.Node
 	gaps    []gap
+	vhosts  map[string]string // with the default type of queue, if that is not classic
 }
 
 // topologyList is one of the four lists that a scenario shares with an export.
@@ -48,6 +49,10 @@ func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
 	}
 	usual := tree.Get("vhost").String()
 	x.readParameters(root, usual)
+	x.vhosts = map[string]string{}
+	for _, vhost := range root.Get("vhosts").Elements() {
+		x.vhosts[vhost.Get("name").String()] = defaultQueueType(vhost).String()
+	}
 	for _, list := range topologyLists {
 		own := tree.Get(list.key)
 		if own != nil && own.Kind != document.List && own.Kind != document.Null {
@@ -171,13 +176,20 @@ func (x *export) adopt(entry *document.Node, list topologyList, root *document.N
 		return known
 	})
 	if list.noun == "queue" && entry.Get("type") == nil && entry.Get("arguments").Get("x-queue-type") == nil {
-		vhost := cmp.Or(vhostEntry(root, name.Vhost), root)
-		usual := cmp.Or(vhost.Get("default_queue_type"), vhost.Get("metadata").Get("default_queue_type"))
-		if usual.String() == "quorum" || usual.String() == "stream" {
+		if usual := defaultQueueType(cmp.Or(vhostEntry(root, name.Vhost), root)); usual != nil {
 			entry.Put("type", usual)
 		}
 	}
 	return true
+}
+
+// defaultQueueType returns a vhost's, unless that is classic.
+func defaultQueueType(vhost *document.Node) *document.Node {
+	usual := cmp.Or(vhost.Get("default_queue_type"), vhost.Get("metadata").Get("default_queue_type"))
+	if usual.String() != topology.Quorum && usual.String() != topology.Stream {
+		return nil
+	}
+	return usual
 }
 
 // readParameters turns operator policies into entries of policies, and notes what else is not modelled.

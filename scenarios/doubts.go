@@ -1,15 +1,9 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
-	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/reports"
-	"github.com/warren/warren/sim"
-	"github.com/warren/warren/sim/history"
 )
 
 func (s *Scenario) faultNotes(tally *reports.Tally) []string {
@@ -47,12 +41,6 @@ func (s *Scenario) untested(tally *reports.Tally) []string {
 				"chaos can never have %s while messages move, as the faults listed use up chaos.nodes_down", choice.kind.Name))
 		}
 	}
-	for i, p := range s.parties[len(s.plan.Producers):] {
-		if c := &s.plan.Consumers[i]; tally.LongestLatency(c.QueueID) >= consumerTimeout && s.mayTimeOut(c, p.clients) {
-			reasons = append(reasons, fmt.Sprintf(
-				"consumer %s may hold a delivery past RabbitMQ's 30-minute consumer_timeout, which is not modelled", c.Name))
-		}
-	}
 	return reasons
 }
 
@@ -63,22 +51,4 @@ func (s *Scenario) wantedFaultsAndGotNone(tally *reports.Tally) bool {
 		}
 	}
 	return len(s.plan.Faults)+len(s.chaos.Kinds) > 0 && len(s.choices) == 0
-}
-
-// consumerTimeout is RabbitMQ's default limit on how long a delivery may stay unacknowledged.
-const consumerTimeout = 30 * time.Minute
-
-// mayTimeOut reports whether a consumer's work, with any wait for a lease and any pause, can add up to the timeout.
-func (s *Scenario) mayTimeOut(c *app.ConsumerConfig, instances []history.ClientID) bool {
-	left := consumerTimeout
-	if c.Idempotency == app.Lease {
-		left -= c.Lease
-	}
-	for _, f := range s.plan.Faults {
-		if left > 0 && f.Kind == "pause-consumer" && slices.Contains(instances, f.Aim.Clients[0]) {
-			left -= min(f.For, cmp.Or(3*c.Heartbeat, f.For)) // missed heartbeats end it sooner
-		}
-	}
-	turns := (cmp.Or(int(c.Prefetch), s.cast.Messages) + c.Workers - 1) / c.Workers
-	return c.Ack != app.AckAuto && max(c.Work.High, 10*c.Work.Mean) >= left/sim.Time(turns)
 }

@@ -51,7 +51,7 @@ var defaultFile = file{
 	Seeds:    100,
 	Broker:   brokerEntry{Nodes: 1, PartitionHandling: broker.Ignore, NetTickTime: time.Minute},
 	Network:  networkEntry{Latency: 250 * time.Microsecond, Bandwidth: 125_000_000},
-	Disk:     diskEntry{Sync: time.Millisecond},
+	Disk:     diskEntry{Write: broker.FlushTime, Sync: time.Millisecond},
 	Database: storeEntry{Latency: 10 * time.Microsecond},
 	Cache:    storeEntry{Latency: 10 * time.Microsecond},
 	Chaos:    chaosEntry{Faults: 4, NodesDown: 1},
@@ -62,6 +62,10 @@ type brokerEntry struct {
 	Nodes             int                      `yaml:"nodes"`
 	PartitionHandling broker.PartitionHandling `yaml:"partition_handling"`
 	NetTickTime       sim.Time                 `yaml:"net_ticktime"`
+	ConsumerTimeout   *sim.Time                `yaml:"consumer_timeout"`
+	PublishTime       *sim.Time                `yaml:"publish_time"`
+	MemoryLimit       byteCount                `yaml:"memory_limit"`
+	DiskLimit         byteCount                `yaml:"disk_limit"`
 }
 
 type networkEntry struct {
@@ -70,7 +74,8 @@ type networkEntry struct {
 }
 
 type diskEntry struct {
-	Sync sim.Time `yaml:"sync"`
+	Write sim.Time `yaml:"write"`
+	Sync  sim.Time `yaml:"sync"`
 }
 
 type storeEntry struct {
@@ -174,6 +179,7 @@ func newDecoder() *document.Decoder {
 	document.Teach(d, parseChance)
 	document.Teach(d, parseRate)
 	document.Teach(d, parseBandwidth)
+	document.Teach(d, parseByteCount)
 	document.Teach(d, parseWork)
 	document.Teach(d, parseNode)
 	document.Teach(d, parseMessage)

@@ -14,6 +14,7 @@ type gap struct {
 	noun     string        // of what has it: queue, exchange, policy, vhost, or "" for the broker
 	name     topology.Name // with no Vhost, that name in any
 	stopsRun bool          // simulating without it would be guesswork
+	served   bool          // it is a gap for simulated clients only
 
 	binding *topology.Binding // if it leads to nothing; then only messages that match it meet the gap
 }

@@ -80,21 +80,18 @@ func Load(selection Selection) ([]*Scenario, error) {
 func (s Selection) origins() ([]origin, error) {
 	var origins []origin
 	for _, argument := range s.Arguments {
-		info, err := os.Stat(argument)
-		switch {
-		case err == nil && info.IsDir():
-			found, err := s.search(argument)
-			if err != nil {
-				return nil, err
-			}
-			origins = append(origins, found...)
-		case err != nil && slices.Contains(library.Names(), argument):
-			origins = append(origins, libraryOrigin(argument))
-		case err != nil && !strings.ContainsAny(argument, `./\`):
-			return nil, fmt.Errorf("%q is no file, folder or scenario of the library%s", argument, document.Suggest(argument, library.Names()))
-		default:
-			origins = append(origins, fileOrigin(argument))
+		var found []origin
+		var err error
+		if info, missing := os.Stat(argument); missing == nil && info.IsDir() {
+			found, err = s.search(argument)
+		} else {
+			found = make([]origin, 1)
+			found[0], err = findOrigin(argument)
 		}
+		if err != nil {
+			return nil, err
+		}
+		origins = append(origins, found...)
 	}
 	for _, name := range library.Names() {
 		if s.Library {
@@ -105,6 +102,17 @@ func (s Selection) origins() ([]origin, error) {
 		return nil, errors.New("no scenario to run: give a file, a folder, a name from `warren list`, or --library")
 	}
 	return origins, nil
+}
+
+// findOrigin takes a file before a scenario of the library.
+func findOrigin(argument string) (origin, error) {
+	switch _, missing := os.Stat(argument); {
+	case missing != nil && slices.Contains(library.Names(), argument):
+		return libraryOrigin(argument), nil
+	case missing != nil && !strings.ContainsAny(argument, `./\`):
+		return origin{}, fmt.Errorf("%q is no file, folder or scenario of the library%s", argument, document.Suggest(argument, library.Names()))
+	}
+	return fileOrigin(argument), nil
 }
 
 func (s Selection) search(folder string) ([]origin, error) {
@@ -133,43 +141,58 @@ func isSameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-func load(from origin, sets []string) (*Scenario, error) {
-	data, err := from.read(from.path)
+func (o origin) readTree() (*document.Node, error) {
+	data, err := o.read(o.path)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := document.ParseYAML(from.path, data)
-	switch {
-	case err != nil:
-		return nil, err
-	case tree.Kind != document.Map:
+	tree, err := document.ParseYAML(o.path, data)
+	if err == nil && tree.Kind != document.Map {
 		return nil, tree.Errorf("this is not a scenario, which has keys such as queues, producers and consumers")
-	case tree.Get("rabbit_version") != nil || tree.Get("vhosts") != nil && tree.Get("producers") == nil:
+	}
+	return tree, err
+}
+
+func isExport(tree *document.Node) bool {
+	return tree.Get("rabbit_version") != nil || tree.Get("vhosts") != nil && tree.Get("producers") == nil
+}
+
+func load(from origin, sets []string) (*Scenario, error) {
+	tree, err := from.readTree()
+	if err != nil {
+		return nil, err
+	}
+	if isExport(tree) {
 		return nil, tree.Errorf("this is a definitions export, not a scenario; write a scenario with the line `definitions: %s`", filepath.Base(from.path))
 	}
-	// The settings that choose the export come before it is merged in, and the rest after, so that they reach into it.
-	choosesExport := func(a document.Assignment) bool { return a.Path[0] == "definitions" || a.Path[0] == "vhost" }
-	if err := assign(tree, sets, choosesExport); err != nil {
-		return nil, err
-	}
-	imported, err := mergeDefinitions(tree, from)
+	written, imported, err := decode(tree, from, sets)
 	if err != nil {
-		return nil, err
-	}
-	if err := assign(tree, sets, func(a document.Assignment) bool { return !choosesExport(a) }); err != nil {
-		return nil, err
-	}
-	spellOutChaos(tree)
-	var written file
-	if err := document.Decode(decoder, "the scenario", tree, &written); err != nil {
 		return nil, err
 	}
 	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(from.path), filepath.Ext(from.path)))
-	s, err := compile(&written, imported)
+	s, err := compile(written, imported)
 	if err == nil {
 		s.argument, s.sets = from.argument, sets
 	}
 	return s, err
+}
+
+// decode applies the settings that choose the export before it is merged in, and the rest after, so that they reach into it.
+func decode(tree *document.Node, from origin, sets []string) (*file, *export, error) {
+	choosesExport := func(a document.Assignment) bool { return a.Path[0] == "definitions" || a.Path[0] == "vhost" }
+	if err := assign(tree, sets, choosesExport); err != nil {
+		return nil, nil, err
+	}
+	imported, err := mergeDefinitions(tree, from)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := assign(tree, sets, func(a document.Assignment) bool { return !choosesExport(a) }); err != nil {
+		return nil, nil, err
+	}
+	spellOutChaos(tree)
+	var written file
+	return &written, imported, document.Decode(decoder, "the scenario", tree, &written)
 }
 
 func assign(tree *document.Node, sets []string, wanted func(document.Assignment) bool) error {

@@ -28,7 +28,7 @@ func pathsOf(t *topology.Topology, producer *app.ProducerConfig) *paths {
 	p := &paths{map[history.QueueID]bool{}, map[topology.Name][]*amqp.Content{}, map[history.QueueID]history.Debt{}}
 	content := producer.Content()
 	content.ExtraKeys = content.HeaderKeys()
-	first := t.Route(producer.Vhost, content)
+	first := t.Eventually(t.Route(producer.Vhost, content))
 	p.passThrough(first.Exchanges, content)
 	var arrivals []arrival
 	for _, id := range first.Queues {
@@ -49,8 +49,10 @@ func pathsOf(t *topology.Topology, producer *app.ProducerConfig) *paths {
 		here := form{a.queue, a.branch, a.content.RoutingKey, firstReason, lastReason}
 		if _, settings := t.QueueByID(a.queue); settings.DeadLetterExchange != nil && !seen[here] {
 			seen[here] = true
-			for _, cause := range []history.Cause{history.Rejected, history.Expired, history.Overflow} {
-				arrivals = append(arrivals, p.follow(a.branch, t.DeadLetter(a.queue, a.content, cause, 0))...)
+			for _, cause := range []history.Cause{history.Rejected, history.Expired, history.Overflow, history.DeliveryLimit} {
+				letter := t.DeadLetter(a.queue, a.content, cause, 0)
+				letter.Route = t.Eventually(letter.Route)
+				arrivals = append(arrivals, p.follow(a.branch, letter)...)
 			}
 		}
 	}

@@ -30,8 +30,10 @@ var (
 		"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
 		"h": time.Hour, "hour": time.Hour, "hours": time.Hour, "d": day, "day": day, "days": day,
 	}
-	bitsPerUnit = map[string]int64{"kbit": 1e3, "Kbit": 1e3, "Mbit": 1e6, "Gbit": 1e9, "kB": 8e3, "KB": 8e3, "MB": 8e6, "GB": 8e9}
+	bitsPerUnit  = map[string]int64{"kbit": 1e3, "Kbit": 1e3, "Mbit": 1e6, "Gbit": 1e9, "kB": 8e3, "KB": 8e3, "MB": 8e6, "GB": 8e9}
+	bytesPerUnit = map[string]int64{"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40}
 
+	sizePattern      = regexp.MustCompile(`^` + number + `\s*(\w*B)$`)
 	timePart         = regexp.MustCompile(`^\s*` + number + `\s*(\pL+)`)
 	chancePattern    = regexp.MustCompile(`^` + number + `\s*%$`)
 	ratePattern      = regexp.MustCompile(`^` + number + `\s*/\s*(.+)$`)
@@ -113,6 +115,17 @@ func parseBandwidth(n *document.Node) (bytesPerSecond, error) {
 		}
 	}
 	return 0, document.Problemf("must be a speed from 1kB/s to 1000Gbit/s, such as 1Gbit/s or 50MB/s, not %q", n.Text)
+}
+
+type byteCount int64
+
+func parseByteCount(n *document.Node) (byteCount, error) {
+	if parts := sizePattern.FindStringSubmatch(n.Text); parts != nil {
+		if bytes, fits := wholePart(scaled(parts[1], bytesPerUnit[strings.ToLower(parts[2])]), 1<<60); fits && bytes > 0 {
+			return byteCount(bytes), nil
+		}
+	}
+	return 0, document.Problemf("must be a size above zero with a unit, such as 500kB, 64MB or 2GiB, not %q", n.Text)
 }
 
 func parseWork(n *document.Node) (app.Work, error) {

@@ -34,7 +34,7 @@ func (c *compiler) traceWorkload() error {
 		}
 	}
 	c.reportGaps(met)
-	c.noteMirrorsWithoutNodes()
+	c.noteReplicasWithoutNodes()
 	c.plan.MaxSteps = cmp.Or(c.file.MaxEvents, c.usualEventBudget())
 	return nil
 }
@@ -63,7 +63,7 @@ func (c *compiler) markGaps(t *topology.Topology, p *paths, met []bool) {
 	for name, contents := range p.exchanges {
 		if x, _ := t.Exchange(name); name.Name != "" {
 			mark("exchange", "exchange", name, func(b *topology.Binding) bool {
-				return x == nil || slices.ContainsFunc(contents, func(content *amqp.Content) bool { return b.Matches(x.Type, content) })
+				return x == nil || slices.ContainsFunc(contents, func(content *amqp.Content) bool { return b.Matches(x, content) })
 			})
 		}
 	}
@@ -86,11 +86,11 @@ func (c *compiler) reportGaps(met []bool) {
 	}
 }
 
-func (c *compiler) noteMirrorsWithoutNodes() {
+func (c *compiler) noteReplicasWithoutNodes() {
 	if c.tree.Get("broker").Get("nodes") == nil && slices.ContainsFunc(c.busyQueues, func(id history.QueueID) bool {
 		_, settings := c.topology.QueueByID(id)
-		return settings.Mirroring.Mode != ""
+		return settings.Mirroring.Mode != "" || settings.Copies > 1
 	}) {
-		c.note("a policy asks for mirrors, but there is one node: set broker.nodes")
+		c.note("a queue is meant to be replicated, but there is one node: set broker.nodes")
 	}
 }

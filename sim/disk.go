@@ -6,23 +6,35 @@ import (
 	"github.com/warren/warren/sim/deque"
 )
 
-const (
-	writeTime = 20 * time.Microsecond
-	// writebackAge is how long Linux leaves a written file unsynced (vm.dirty_expire_centisecs).
-	writebackAge = 30 * time.Second
-)
+// WritebackAge is how long Linux leaves a written file unsynced (vm.dirty_expire_centisecs).
+const WritebackAge = 30 * time.Second
+
+// DiskSpeed is how long a flush takes.
+type DiskSpeed struct {
+	Write Time
+	Sync  Time // on top of that; each takes from half to one and a half times this
+}
 
 // Disk is a machine's storage.
 type Disk struct {
 	process  *Process
 	random   Rand
-	syncTime Time
+	speed    DiskSpeed
 	slowdown Time
 }
 
-// NewDisk gives a process a disk whose syncs take from half to one and a half times syncTime.
-func NewDisk(process *Process, syncTime Time) *Disk {
-	return &Disk{process: process, random: process.network.kernel.Stream("disk " + process.name), syncTime: syncTime}
+// NewDisk gives a process a disk.
+func NewDisk(process *Process, speed DiskSpeed) *Disk {
+	return &Disk{process: process, random: process.network.kernel.Stream("disk " + process.name), speed: speed}
+}
+
+// FlushTime draws how long one flush takes.
+func (d *Disk) FlushTime(withSync bool) Time {
+	duration := d.speed.Write + d.slowdown
+	if withSync {
+		duration += d.random.Between(d.speed.Sync/2, d.speed.Sync+d.speed.Sync/2)
+	}
+	return duration
 }
 
 // AddSlowdown changes the time added to every flush. A negative amount takes it back.
@@ -65,11 +77,7 @@ func (j *Journal[R]) Flushing() bool { return j.io.IsSet() }
 // Flush starts writing the buffered records, and syncing them if asked. None may be under way.
 func (j *Journal[R]) Flush(withSync bool) {
 	j.flushing, j.withSync = j.Buffered(), withSync
-	duration := writeTime + j.disk.slowdown
-	if withSync {
-		duration += j.disk.random.Between(j.disk.syncTime/2, j.disk.syncTime+j.disk.syncTime/2)
-	}
-	j.io.SetAfter(duration)
+	j.io.SetAfter(j.disk.FlushTime(withSync))
 }
 
 func (j *Journal[R]) finishFlush() {
@@ -108,7 +116,7 @@ func (j *Journal[R]) LosePower() {
 }
 
 func (j *Journal[R]) writeBackIfDue() {
-	if j.written > 0 && j.now() >= j.dirtySince+writebackAge {
+	if j.written > 0 && j.now() >= j.dirtySince+WritebackAge {
 		j.syncWritten()
 	}
 }

@@ -20,7 +20,7 @@ type diary struct {
 
 func newDiary() *diary {
 	d := &diary{pair: newPair(1)}
-	d.disk = sim.NewDisk(d.pair.server.process, syncTime)
+	d.disk = sim.NewDisk(d.pair.server.process, sim.DiskSpeed{Write: 20 * time.Microsecond, Sync: syncTime})
 	d.Journal = sim.NewJournal(d.disk,
 		func(letter *rune) { d.safe += string(*letter) },
 		func() { d.flushedAt = append(d.flushedAt, d.pair.Now()) })

@@ -13,6 +13,7 @@ type Process struct {
 	sockets   []endpoint
 	orphans   []endpoint // sockets that a power loss ended with no word to their peers
 	dials     uint64
+	busyUntil Time   // with the frames that have a Cost
 	delay     Time   // added to every packet to or from here
 	loss      Chance // of every packet to or from here
 }

@@ -17,6 +17,7 @@ type silence struct {
 	heartbeat Heartbeat
 	lastHeard Time
 	giveUp    *Timer
+	suspicion *suspicion
 
 	stalled      bool // the inbound path is cut, or waits for a retransmission since its repair
 	stalledSince Time // when the first packet was dropped, or will be if the cut lasts
@@ -32,6 +33,39 @@ func (s *silence) stopTimers() {
 	if s.giveUp != nil {
 		s.giveUp.Stop()
 		s.retransmit.Stop()
+	}
+	if s.suspicion != nil {
+		s.suspicion.timer.Stop()
+	}
+}
+
+// suspicion is a second failure detector, which leaves the connection open.
+type suspicion struct {
+	soonest, latest Time
+	timer           *Timer
+	raised          bool
+}
+
+// Suspect tells changed when the peer has been silent for from soonest to latest, and when it is heard again.
+func (s *Socket[F]) Suspect(soonest, latest Time, changed func(suspected bool)) {
+	watch := &suspicion{soonest: soonest, latest: latest}
+	watch.timer = s.process.NewTimer(func() {
+		watch.raised = !watch.raised
+		changed(watch.raised)
+	})
+	s.silence.suspicion = watch
+	s.refresh()
+}
+
+func (s *Socket[F]) reviewSuspicion(silent bool) {
+	switch watch := s.silence.suspicion; {
+	case watch == nil:
+	case silent == watch.raised:
+		watch.timer.Stop()
+	case !silent:
+		watch.timer.SetAfter(0)
+	case !watch.timer.IsSet():
+		watch.timer.SetAfter(s.random.Between(watch.soonest, watch.latest))
 	}
 }
 
@@ -67,10 +101,12 @@ func (s *Socket[F]) refresh() {
 	case state.stalled:
 		state.retransmit.Set(nextRetransmit(state.stalledSince, s.kernel.now))
 	}
-	switch silent := state.stalled || state.blackholed || s.peer.silence.vanished || s.peer.process.frozen; {
-	case !silent:
+	silent := state.stalled || state.blackholed || s.peer.silence.vanished || s.peer.process.frozen
+	s.reviewSuspicion(silent)
+	switch {
+	case !silent || state.heartbeat.Latest == 0:
 		state.giveUp.Stop()
-	case state.heartbeat.Latest > 0 && !state.giveUp.IsSet():
+	case !state.giveUp.IsSet():
 		lastBeat := s.kernel.now - s.random.Between(0, state.heartbeat.Interval)
 		patience := s.random.Between(state.heartbeat.Soonest, state.heartbeat.Latest)
 		state.giveUp.Set(max(state.lastHeard, lastBeat) + patience)

@@ -16,6 +16,8 @@ type Socket[F any] struct {
 	// Lost, if set, is told of each frame sent towards this end that will never be received.
 	// No real program could know that: it is for explaining a run, not for steering one.
 	Lost func(frame *F)
+	// Cost, if set, is how long a frame keeps this end's process from taking another that has a cost.
+	Cost func(frame *F) Time
 
 	kernel  *Kernel
 	process *Process
@@ -26,6 +28,7 @@ type Socket[F any] struct {
 	inbound     deque.Deque[segment[F]]
 	received    F // outlives the slot, which the handler's own sends may overwrite
 	arrival     *Timer
+	booked      bool // the first inbound frame has its turn with the process
 	lastArrival Time
 	wireFreeAt  Time // when this end has finished transmitting what it was given
 
@@ -172,6 +175,9 @@ func (s *Socket[F]) arrive() {
 		s.handler.Disconnected()
 		return
 	}
+	if s.Cost != nil && s.mustWaitItsTurn() {
+		return
+	}
 	s.received = s.inbound.Front().frame
 	s.inbound.DropFront()
 	s.silence.lastHeard = s.kernel.now
@@ -179,7 +185,25 @@ func (s *Socket[F]) arrive() {
 	s.handler.Receive(&s.received)
 }
 
+func (s *Socket[F]) mustWaitItsTurn() bool {
+	if s.booked {
+		s.booked = false
+		return false
+	}
+	cost, now := s.Cost(&s.inbound.Front().frame), s.kernel.now
+	if cost == 0 {
+		return false
+	}
+	turn := max(now, s.process.busyUntil)
+	s.process.busyUntil = turn + cost
+	if s.booked = turn > now; s.booked {
+		s.arrival.Set(turn)
+	}
+	return s.booked
+}
+
 func (s *Socket[F]) dropInbound() {
+	s.booked = false
 	for ; s.inbound.Len() > 0; s.inbound.DropFront() {
 		s.reportLost(&s.inbound.Front().frame)
 	}

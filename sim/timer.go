@@ -13,10 +13,22 @@ type Timer struct {
 // NewTimer returns an unset timer that belongs to no process.
 func (k *Kernel) NewTimer(fire func()) *Timer { return &Timer{kernel: k, fire: fire} }
 
-// InBackground marks an unset timer as one that does not keep the kernel from being Quiet.
+// InBackground marks a timer as one that does not keep the kernel from being Quiet.
 func (t *Timer) InBackground() *Timer {
-	t.background = true
+	t.SetBackground(true)
 	return t
+}
+
+// SetBackground says whether the kernel may be Quiet while the timer is set.
+func (t *Timer) SetBackground(background bool) {
+	switch {
+	case t.place == 0 || t.background == background:
+	case background:
+		t.kernel.foreground--
+	default:
+		t.kernel.foreground++
+	}
+	t.background = background
 }
 
 // Set makes the timer fire at that time, or now if it is past, in place of any earlier setting.

@@ -7,25 +7,39 @@ type Code int
 
 // The reply codes that the broker model uses.
 const (
+	NoRoute            Code = 312
 	ConnectionForced   Code = 320
 	AccessRefused      Code = 403
 	NotFound           Code = 404
+	ResourceLocked     Code = 405
 	PreconditionFailed Code = 406
+	FrameError         Code = 501
+	SyntaxError        Code = 502
 	CommandInvalid     Code = 503
 	ChannelError       Code = 504
+	UnexpectedFrame    Code = 505
+	ResourceError      Code = 506
 	NotAllowed         Code = 530
 	NotImplemented     Code = 540
+	InternalError      Code = 541
 )
 
 var codeNames = map[Code]string{
+	NoRoute:            "NO_ROUTE",
 	ConnectionForced:   "CONNECTION_FORCED",
 	AccessRefused:      "ACCESS_REFUSED",
 	NotFound:           "NOT_FOUND",
+	ResourceLocked:     "RESOURCE_LOCKED",
 	PreconditionFailed: "PRECONDITION_FAILED",
+	FrameError:         "FRAME_ERROR",
+	SyntaxError:        "SYNTAX_ERROR",
 	CommandInvalid:     "COMMAND_INVALID",
 	ChannelError:       "CHANNEL_ERROR",
+	UnexpectedFrame:    "UNEXPECTED_FRAME",
+	ResourceError:      "RESOURCE_ERROR",
 	NotAllowed:         "NOT_ALLOWED",
 	NotImplemented:     "NOT_IMPLEMENTED",
+	InternalError:      "INTERNAL_ERROR",
 }
 
 func (c Code) String() string { return codeNames[c] }

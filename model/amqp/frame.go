@@ -10,8 +10,13 @@ const (
 	OK Method = iota + 1
 	ConnectionOpen
 	ConnectionClose
+	ConnectionBlocked
+	ConnectionUnblocked
+	ConnectionUpdateSecret
 	ChannelOpen
+	ChannelFlow
 	ChannelClose
+	AccessRequest
 	ExchangeDeclare
 	ExchangeDelete
 	ExchangeBind
@@ -38,23 +43,40 @@ const (
 	BasicNack
 	BasicReject
 	BasicRecover
+	BasicRecoverAsync
+
+	// Written stands for TCP's flow control on a Paced connection: Tag more of a channel's deliveries have left.
+	Written
 )
 
 // Flags are the bit arguments of all methods.
-type Flags uint16
+type Flags uint32
 
 // The flags, by their AMQP names.
 const (
 	Mandatory Flags = 1 << iota
+	Immediate
 	Multiple
 	Requeue
 	Redelivered
 	NoAck
+	NoLocal
+	NoWait
 	Passive
 	Durable
+	Exclusive
+	AutoDelete
 	Internal
 	IfUnused
 	IfEmpty
+	Global
+	Active
+
+	// Paced, on connection.open, holds deliveries back until Written says that earlier ones have left.
+	Paced
+	// Counted and FromStream say which header a delivery's Position is.
+	Counted
+	FromStream
 )
 
 // Has reports whether a flag is set.
@@ -71,31 +93,49 @@ func (f Flags) When(condition bool) Flags {
 // Frame is a method with its arguments and, if it has one, its message.
 type Frame struct {
 	Method   Method
-	Flags    Flags
+	Answers  Method // the request that an OK answers, or that a close blames
 	Channel  uint16
-	Consumer ConsumerTag
+	Flags    Flags
 	Tag      uint64 // a delivery tag, or a publish's number in a confirm
+	Position uint64
 	Message  Message
-	Args     *Args // nil on the methods that carry or settle messages
+	Args     *Args // nil on the methods that publish or settle messages
 }
 
-// ConsumerTag names a consumer on its channel.
-type ConsumerTag uint32
+// AddedHeader returns the header that a delivery has on top of its content's, if the name is not empty.
+func (f *Frame) AddedHeader() (name string, value int64) {
+	switch {
+	case f.Flags.Has(Counted):
+		name = "x-delivery-count"
+	case f.Flags.Has(FromStream):
+		name = "x-stream-offset"
+	}
+	return name, int64(f.Position)
+}
 
 // Args are the arguments of the methods that are not sent for every message. Nobody changes them once sent.
 type Args struct {
-	Vhost       string
-	Queue       string
-	Exchange    string // the source, in a binding
-	Destination string // the exchange that exchange.bind leads to
-	Type        string
-	RoutingKey  string
-	Arguments   Table
-	Prefetch    int
-	Messages    int
-	Consumers   int
-	Error       *Error // why the broker closes a channel or connection
+	Vhost         string
+	Queue         string
+	Exchange      string // the source, in a binding
+	Destination   string // the exchange that exchange.bind leads to
+	Type          string
+	RoutingKey    string
+	ConsumerTag   string
+	Arguments     Table
+	Prefetch      int
+	PrefetchBytes int
+	Messages      int
+	Consumers     int
+	Reason        string // why the broker blocks a connection
+	Error         *Error // why the broker closes a channel or connection
 }
 
 // MethodSize is about what a method with no message takes on the wire, TCP and IP headers included.
 const MethodSize = 80
+
+// User is the name, and the password, of the only user.
+const User = "guest"
+
+// DirectReplyTo is the pseudo-queue of RabbitMQ's direct reply-to.
+const DirectReplyTo = "amq.rabbitmq.reply-to"

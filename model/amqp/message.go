@@ -15,9 +15,6 @@ type Message struct {
 	Content  ContentID
 }
 
-// ContentID indexes a Contents.
-type ContentID uint32
-
 // Content is a message's address, properties and body. Many messages may share one, so none ever changes.
 type Content struct {
 	Exchange   string
@@ -28,24 +25,55 @@ type Content struct {
 	Headers    Table
 	Size       int    // of the body
 	Body       []byte // optional
+	Properties
 
-	// ExtraKeys are the routing keys that the broker took from CC and BCC headers.
+	// HeaderWeight is about what the headers take in memory, if they came over the wire.
+	HeaderWeight int
+	// ExtraKeys are the routing keys that the broker took from CC and BCC headers, the last Blind of them from BCC.
 	ExtraKeys []string
+	Blind     int
+	// Died is whether the broker, and not a publisher, wrote its x-death header.
+	Died bool
 	// Laps counts its dead-letterings since a consumer last rejected it.
 	Laps int
 }
 
-// Contents holds the contents of one run's messages. The zero value is empty.
-type Contents struct{ all []*Content }
-
-// Add stores a content.
-func (c *Contents) Add(content *Content) ContentID {
-	c.all = append(c.all, content)
-	return ContentID(len(c.all))
+// Properties are the rest of a message's properties. One that is zero is absent, unless it is Present.
+type Properties struct {
+	Present         Property
+	DeliveryMode    uint8
+	Timestamp       Timestamp
+	ContentType     string
+	ContentEncoding string
+	CorrelationID   string
+	ReplyTo         string
+	MessageID       string
+	Type            string
+	UserID          string
+	AppID           string
+	ClusterID       string
 }
 
-// Get returns a stored content.
-func (c *Contents) Get(id ContentID) *Content { return c.all[id-1] }
+// Property is a set of properties, as in the flags of a content header.
+type Property uint16
+
+// The properties, from the highest bit down.
+const (
+	HasContentType Property = 1 << (15 - iota)
+	HasContentEncoding
+	HasHeaders
+	HasDeliveryMode
+	HasPriority
+	HasCorrelationID
+	HasReplyTo
+	HasExpiration
+	HasMessageID
+	HasTimestamp
+	HasType
+	HasUserID
+	HasAppID
+	HasClusterID
+)
 
 // HeaderKeys returns the routing keys that the CC and BCC headers add.
 func (c *Content) HeaderKeys() []string {
@@ -63,7 +91,7 @@ const LongestTTL = 315_360_000_000
 
 // TTL returns the time that the expiration property gives.
 func (c *Content) TTL() (time.Duration, *Error) {
-	if c.Expiration == "" {
+	if c.Expiration == "" && c.Present&HasExpiration == 0 {
 		return Forever, nil
 	}
 	millis, err := strconv.ParseInt(c.Expiration, 10, 64)
@@ -71,22 +99,4 @@ func (c *Content) TTL() (time.Duration, *Error) {
 		return 0, Errorf(PreconditionFailed, "invalid expiration '%s'", c.Expiration)
 	}
 	return time.Duration(millis) * time.Millisecond, nil
-}
-
-// Table is an AMQP field table. Its values are nil, bool, int64, float64, string, Timestamp, []any or Table.
-type Table map[string]any
-
-// Timestamp is AMQP's time, in seconds.
-type Timestamp int64
-
-// Strings returns the strings in an array field.
-func (t Table) Strings(key string) []string {
-	items, _ := t[key].([]any)
-	var texts []string
-	for _, item := range items {
-		if text, ok := item.(string); ok {
-			texts = append(texts, text)
-		}
-	}
-	return texts
 }

@@ -25,6 +25,8 @@ type Env struct {
 	Cache    *store.Cache
 	// QueueTTL is for skipping a requeue loop to its end. No application acts on it.
 	QueueTTL func(history.QueueID) sim.Time
+	// Livelocked is told when a message is known to go round for ever.
+	Livelocked func()
 
 	clients  []*Client
 	sources  []*producer

@@ -30,6 +30,7 @@ type Client struct {
 	node        history.NodeID
 	opened      bool         // the node has answered
 	refused     bool         // the broker ended the last connection with an error
+	blocked     bool         // by an alarm
 	script      []amqp.Frame // requests to make, each after the answer to the last
 	online      bool         // the channel is set up
 	wake        *sim.Timer   // for the start, and for a node that does not answer
@@ -152,6 +153,7 @@ func (c *Client) connect() {
 	c.node = history.NodeID((int(c.firstChoice)-1+c.tried)%c.env.Nodes + 1)
 	heartbeat := c.config.Heartbeat
 	c.socket, c.opened = c.env.Dial(c.node, c.process, c.id, heartbeat), false
+	c.blocked = false
 	c.socket.Handle(c)
 	c.socket.Lost = c.role.missed
 	// Client libraries give up after one to two timeouts of silence.
@@ -190,6 +192,8 @@ func (c *Client) Receive(frame *amqp.Frame) {
 	case frame.Method == amqp.ChannelClose || frame.Method == amqp.ConnectionClose:
 		c.hangUp()
 		c.refused = frame.Args.Error.Code != amqp.ConnectionForced
+	case frame.Method == amqp.ConnectionBlocked || frame.Method == amqp.ConnectionUnblocked:
+		c.blocked = frame.Method == amqp.ConnectionBlocked
 	default:
 		c.role.receive(frame)
 	}

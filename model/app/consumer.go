@@ -26,12 +26,12 @@ type consumer struct {
 	*Client
 	*group
 	random  sim.Rand
-	tag     amqp.ConsumerTag
 	channel int // counts the channels it has lost
 	buffer  deque.Deque[delivery]
 	workers []*worker
 	idle    []*worker
 	restart *sim.Timer
+	holds
 }
 
 type delivery struct {
@@ -64,11 +64,10 @@ func (e *Env) AddConsumer(config *ConsumerConfig) {
 
 func (c *consumer) setUp() []amqp.Frame {
 	config := c.group.config
-	c.tag++
 	return []amqp.Frame{
 		{Method: amqp.BasicQos, Args: &amqp.Args{Prefetch: int(config.Prefetch)}},
 		{
-			Method: amqp.BasicConsume, Consumer: c.tag, Flags: amqp.NoAck.When(config.Ack == AckAuto),
+			Method: amqp.BasicConsume, Flags: amqp.NoAck.When(config.Ack == AckAuto),
 			Args: &amqp.Args{Queue: config.Queue, Arguments: config.Arguments},
 		},
 	}
@@ -78,9 +77,11 @@ func (*consumer) wentOnline() {}
 
 func (c *consumer) receive(frame *amqp.Frame) {
 	if frame.Method == amqp.BasicCancel {
+		c.lostHold()
 		c.retryLater()
 		return
 	}
+	c.latest = frame.Message
 	c.buffer.Push(delivery{frame.Message, frame.Tag, c.channel})
 	c.assign()
 }
@@ -136,7 +137,10 @@ func (c *consumer) missed(frame *amqp.Frame) {
 }
 
 // wentOffline drops the buffer with its channel. Handlers that are running carry on.
-func (c *consumer) wentOffline() { c.dropBuffer(history.ConnectionLost) }
+func (c *consumer) wentOffline() {
+	c.lostHold()
+	c.dropBuffer(history.ConnectionLost)
+}
 
 func (c *consumer) dropBuffer(cause history.Cause) {
 	c.channel++

@@ -42,7 +42,7 @@ func (c *consumer) stopsRepeating(d *delivery) bool {
 		ttl := c.ttlOf(d)
 		if !run.livelocked && (ttl > briefLoop || run.outlived) {
 			run.livelocked = true
-			c.noteDelivery(history.Livelocked, &d.Message, history.NoCause)
+			c.noteLivelock(&d.Message)
 		}
 		if ttl != amqp.Forever && !run.outlived {
 			run.outlived = run.began+ttl <= c.env.now()
@@ -52,6 +52,31 @@ func (c *consumer) stopsRepeating(d *delivery) bool {
 	}
 	c.failures[d.Business] = run
 	return run.count >= livelockAttempts
+}
+
+// holds counts how often the broker has taken a consumer's deliveries back, with no message getting any further.
+type holds struct {
+	latest   amqp.Message // since the last time; zero if none
+	lost     int
+	progress uint64
+}
+
+// lostHold finds the livelock of a handler that always outlasts consumer_timeout.
+func (c *consumer) lostHold() {
+	if !c.env.calm || c.holds.progress != c.env.progress {
+		c.lost, c.holds.progress = 0, c.env.progress
+	}
+	if c.latest.Business != 0 {
+		if c.lost++; c.lost == livelockAttempts {
+			c.noteLivelock(&c.latest)
+		}
+	}
+	c.latest = amqp.Message{}
+}
+
+func (c *consumer) noteLivelock(message *amqp.Message) {
+	c.noteDelivery(history.Livelocked, message, history.NoCause)
+	c.env.Livelocked()
 }
 
 // ttlOf returns how long a delivery can keep coming back by being requeued. A rejection starts its TTL afresh.

@@ -267,6 +267,8 @@ func (p *producer) recordLeftovers() {
 	event := p.note(history.Unfinished, append(ids, p.first+history.MessageID(p.begun))[0])
 	event.Value = uint32(len(ids) + unbegun)
 	switch {
+	case p.blocked:
+		event.Cause = history.Blocked
 	case p.unconfirmed.Len() > 0:
 		event.Cause = history.AwaitingConfirm
 	case p.online || p.refused:

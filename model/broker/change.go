@@ -24,6 +24,7 @@ func (n *Node) mayChangeMetadata() bool {
 	return !n.settling && (!n.cluster.profile.Khepri || n.isMajority(n.members()))
 }
 
+// change asks for an edit, and calls done, unless that is nil, with the verdict.
 func (n *Node) change(work func(*Node) *amqp.Error, done func(*amqp.Error)) {
 	c := &change{&edit{work}, done}
 	n.changes = append(n.changes, c)
@@ -45,8 +46,9 @@ func (n *Node) submit(c *change) {
 		leader.lead(e, func(err *amqp.Error) {
 			leader.tell(asker, func(a *Node) {
 				if i := slices.Index(a.changes, c); i >= 0 {
-					a.changes = slices.Delete(a.changes, i, i+1)
-					c.done(err)
+					if a.changes = slices.Delete(a.changes, i, i+1); c.done != nil {
+						c.done(err)
+					}
 				}
 			})
 		})

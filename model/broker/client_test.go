@@ -97,7 +97,7 @@ func (c *scriptedClient) send(frame amqp.Frame) {
 
 // call makes a request and returns replyOK, noReply or the broker's reply text.
 func (c *scriptedClient) call(method amqp.Method, flags amqp.Flags, args amqp.Args) string {
-	c.send(amqp.Frame{Method: method, Flags: flags, Consumer: 1, Args: &args})
+	c.send(amqp.Frame{Method: method, Flags: flags, Args: &args})
 	return c.await(c.replies + 1)
 }
 

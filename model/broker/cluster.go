@@ -4,8 +4,14 @@
 package broker
 
 import (
+	"encoding/base64"
+	"encoding/binary"
+	"time"
+
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/raft"
+	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim"
@@ -15,6 +21,9 @@ import (
 // MaxNodes is the largest cluster.
 const MaxNodes = 15
 
+// FlushTime is how long RabbitMQ takes to write a batch and answer those who wait for it, apart from any fsync.
+const FlushTime = 250 * time.Microsecond
+
 // Config describes a cluster as it stands at time zero: formed, with its mirrors in sync.
 type Config struct {
 	Topology          *topology.Topology // never changed, so runs may share it
@@ -22,7 +31,11 @@ type Config struct {
 	Nodes             int
 	PartitionHandling PartitionHandling
 	NetTickTime       sim.Time
-	DiskSync          sim.Time
+	Disk              sim.DiskSpeed
+	PublishTime       sim.Time             // that a node takes over each publish
+	ConsumerTimeout   sim.Time             // zero for none
+	Limits            [resourceCount]int64 // of each node's messages, in bytes, before it raises an alarm; zero for none
+	Epoch             amqp.Timestamp       // the date at time zero
 }
 
 // Cluster is the nodes, and the few things that they need no network to share.
@@ -34,20 +47,31 @@ type Cluster struct {
 	recorder *history.Recorder
 	contents *amqp.Contents
 	random   sim.Rand
+	names    sim.Rand
 	nodes    []*Node
 
 	// Sources of unique names, which a real node makes from its own name and a counter.
-	channels   []*channel // by Channel.ID; nil once closed
-	queueIDs   map[topology.Name]history.QueueID
-	lastQueue  history.QueueID
-	lastSerial uint64
-	lastID     uint32
+	channels    numbered[*channel] // the open ones, by Channel.ID
+	lastChannel uint32
+	queueIDs    map[topology.Name]history.QueueID
+	lastQueue   history.QueueID
+	spareQueues []history.QueueID
+	lastSerial  uint64
+	lastID      uint32
 
 	lastHeld map[history.QueueID][]queue.Entry // by each dead master; only to explain a loss
 	circling int                               // dead letters that have gone round a cycle
 	redial   *sim.Timer
 	mend     *sim.Timer
 	healing  bool
+	reseed   *sim.Timer
+
+	founding     map[history.QueueID]record // of the quorum queues and streams that were there at time zero
+	raftMessages raft.Pool[replica.Command]
+
+	progress       uint64
+	retrying       bool // a dead letter has had to wait for a retry
+	timeoutsWaived bool
 }
 
 // NewCluster starts a cluster.
@@ -55,19 +79,27 @@ func NewCluster(config Config, network *sim.Network, recorder *history.Recorder,
 	kernel := network.Kernel()
 	c := &Cluster{
 		config: config, profile: config.Topology.Profile(), kernel: kernel, network: network,
-		recorder: recorder, contents: contents, random: kernel.Stream("cluster"),
-		channels: []*channel{nil}, queueIDs: map[topology.Name]history.QueueID{},
+		recorder: recorder, contents: contents, random: kernel.Stream("cluster"), names: kernel.Stream("names"),
+		founding: map[history.QueueID]record{}, queueIDs: map[topology.Name]history.QueueID{},
 		lastHeld: map[history.QueueID][]queue.Entry{},
 	}
 	c.redial = kernel.NewTimer(c.linkNodes)
 	c.mend = kernel.NewTimer(c.mendSplit)
+	c.reseed = kernel.NewTimer(c.reseedStrandedGroups)
 	for i := range config.Nodes {
 		c.nodes = append(c.nodes, newNode(c, history.NodeID(i+1)))
 	}
 	c.linkNodes()
 	for _, q := range config.Topology.Queues() {
 		c.lastQueue = q.ID
-		c.placeQueue(q.ID)
+		if q.Type() == topology.Classic {
+			c.placeQueue(q.ID)
+		} else {
+			c.placeGroup(q)
+		}
+	}
+	for _, n := range c.nodes {
+		n.readMail()
 	}
 	return c
 }
@@ -79,12 +111,13 @@ func (c *Cluster) placeQueue(id history.QueueID) {
 	first := home.site(id).newRecord(c.newID())
 	random := c.kernel.Stream("mirrors of " + q.Describe("queue"))
 	for _, node := range chooseMirrors(settings.Mirroring, &first, c.everyNode(), &random) {
-		first.mirrors = append(first.mirrors, replica{node: node, life: 1, id: c.newID(), synced: true})
+		first.mirrors = append(first.mirrors, holder{node: node, life: 1, id: c.newID(), synced: true})
 	}
 	home.site(id).startMaster(&first, nil, history.Declared)
 	for _, n := range c.nodes {
 		n.site(id).install(first)
 	}
+	home.site(id).master.watch()
 }
 
 func (c *Cluster) homeOf(id history.QueueID) history.NodeID { return max(1, c.config.Homes[id]) }
@@ -98,31 +131,81 @@ func (c *Cluster) Size() int { return len(c.nodes) }
 // Contents returns the table that holds the contents of this cluster's messages.
 func (c *Cluster) Contents() *amqp.Contents { return c.contents }
 
-// Leader returns the node that last became a queue's master, running or not.
+// Leader returns the node that last became a queue's master or leader, running or not.
 func (c *Cluster) Leader(id history.QueueID) *Node {
-	newest := record{master: replica{node: c.homeOf(id)}}
+	newest := leadership{node: c.homeOf(id)}
 	for _, n := range c.nodes {
-		if s := n.knownSite(id); s != nil && s.record.state != nonexistent && s.record.term > newest.term {
-			newest = s.record
+		s := n.knownSite(id)
+		if s == nil || s.record.state == nonexistent {
+			continue
+		}
+		known := s.leader
+		if s.record.state != replicated {
+			known = leadership{incarnation: s.record.term, node: s.record.master.node}
+		}
+		if known.follows(newest) {
+			newest = known
 		}
 	}
-	return c.Node(newest.master.node)
+	return c.Node(newest.node)
 }
 
 // RecordHoldings ends a history with what the live queues hold.
 func (c *Cluster) RecordHoldings() {
 	for _, n := range c.nodes {
-		for _, s := range n.sites {
-			if s == nil || s.master == nil {
-				continue
-			}
-			s.master.queue.Each(func(entry *queue.Entry, unacked bool) {
-				if event := s.note(history.Held, entry, history.NoCause); unacked {
-					event.Flags = history.Unacked
-				}
-			})
+		n.eachSite((*site).recordHoldings)
+	}
+}
+
+func (s *site) recordHoldings() {
+	var flags history.Flags
+	hold := func(entry *queue.Entry, unacked bool) {
+		event := s.note(history.Held, entry, history.NoCause)
+		if event.Flags = flags; unacked {
+			event.Flags = history.Unacked
 		}
 	}
+	switch m := s.member; {
+	case s.master != nil:
+		s.master.queue.Each(hold)
+	case m != nil && m.raft.Leading() && s.node.cluster.Leader(s.id) == s.node:
+		if m.machine.Stream != nil {
+			flags = history.Retained
+		}
+		m.machine.Each(hold)
+		flags = history.DeadLettered
+		for i := range m.machine.Dead {
+			hold(&m.machine.Dead[i].Entry, false)
+		}
+	}
+}
+
+// Progress returns a number that changes whenever a dead letter that needs a confirm gets one.
+func (c *Cluster) Progress() uint64 { return c.progress }
+
+// LongestRetry returns the longest that the cluster waits to try something again that may never work.
+func (c *Cluster) LongestRetry() sim.Time {
+	if c.retrying {
+		return forwardRetry
+	}
+	return 0
+}
+
+func (c *Cluster) channel(id uint32) *channel {
+	if ch := c.channels.find(uint64(id)); ch != nil {
+		return *ch
+	}
+	return nil
+}
+
+func (c *Cluster) date() amqp.Timestamp {
+	return c.config.Epoch + amqp.Timestamp(c.kernel.Now()/time.Second)
+}
+
+// newName returns a name that nobody else has, in the form of RabbitMQ's.
+func (c *Cluster) newName(prefix string) string {
+	unique := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, c.names.Uint64()), c.names.Uint64())
+	return prefix + base64.RawURLEncoding.EncodeToString(unique)
 }
 
 func (c *Cluster) newID() uint32 {
@@ -135,7 +218,11 @@ func (c *Cluster) queueID(name topology.Name) history.QueueID {
 	if q, _ := c.config.Topology.Queue(name); q != nil {
 		return q.ID
 	}
-	if c.queueIDs[name] == 0 {
+	switch spares := len(c.spareQueues); {
+	case c.queueIDs[name] != 0:
+	case spares > 0:
+		c.queueIDs[name], c.spareQueues = c.spareQueues[spares-1], c.spareQueues[:spares-1]
+	default:
 		c.lastQueue++
 		c.queueIDs[name] = c.lastQueue
 	}

@@ -8,6 +8,8 @@ import (
 // publishing is a channel's state as a publisher.
 type publishing struct {
 	lastRoute   routeCache
+	forwarder   *forwarder // whose channel it is, if any
+	stalledBy   int        // how many groups are too far behind with its commands
 	confirms    bool
 	published   uint64 // the number of the last publish since confirm.select or tx.select
 	unconfirmed numbered[publishState]
@@ -42,7 +44,10 @@ func (ch *channel) selectConfirms() *amqp.Error {
 
 func (ch *channel) expectConfirm(s *site) uint64 {
 	ch.lastTicket++
-	*ch.waits.add(ch.lastTicket) = wait{publish: ch.published, queue: s.id, unheard: s.holders}
+	w := ch.waits.add(ch.lastTicket)
+	if *w = (wait{publish: ch.published, queue: s.id, unheard: s.holders}); s.record.state == replicated {
+		w.unheard = setOf(ch.node.id) // the session speaks for the group
+	}
 	return ch.lastTicket
 }
 
@@ -69,7 +74,12 @@ func (ch *channel) hearFrom(ticket uint64, nodes nodeSet, v verdict) {
 	}
 }
 
+// stopWaitingFor gives up on replicas. As in RabbitMQ, a queue that is deleted has accepted everything.
 func (ch *channel) stopWaitingFor(s *site, departed nodeSet) {
+	v := absent
+	if s.record.state == nonexistent && s.deletedFor != history.NodeLost {
+		v = accepted
+	}
 	var tickets []uint64
 	for ticket, w := range ch.waits.all() {
 		if w.queue == s.id {
@@ -78,7 +88,7 @@ func (ch *channel) stopWaitingFor(s *site, departed nodeSet) {
 	}
 	for _, ticket := range tickets {
 		if !ch.closed {
-			ch.hearFrom(ticket, departed, absent)
+			ch.hearFrom(ticket, departed, v)
 		}
 	}
 }
@@ -87,6 +97,8 @@ func (ch *channel) complete(number uint64, refused bool) {
 	oldest := ch.unconfirmed.oldest() == number
 	ch.unconfirmed.remove(number)
 	switch {
+	case ch.forwarder != nil:
+		ch.forwarder.answered(number, refused)
 	case ch.transaction != nil:
 		ch.transaction.refused = ch.transaction.refused || refused
 		ch.finishCommit()

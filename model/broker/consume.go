@@ -1,10 +1,10 @@
 package broker
 
 import (
-	"slices"
-
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/replica"
+	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -12,82 +12,158 @@ import (
 // consuming is a channel's state as a consumer.
 type consuming struct {
 	prefetch      int
-	subscriptions []*subscription
-	visited       []history.QueueID // every queue that may hold something of this channel's
-	lastTag       uint64
-	deliveries    numbered[delivery] // unacknowledged, by tag
-	settlements   []settlement       // reused by each ack
-	got           *amqp.Frame        // what a basic.get has fetched
+	limiter       queue.Limiter
+	subscriptions numbered[*subscription] // by Tag
+	named         map[string]*subscription
+	lastConsumer  queue.Tag
+	replies       *subscription // to direct replies
+
+	lastTag     uint64
+	deliveries  numbered[delivery] // unacknowledged, by tag
+	settlements []settlement       // reused by each ack
+	unwritten   []delivery         // auto-acks that wait for a Paced connection to catch up
+	got         *amqp.Frame        // what a basic.get has fetched
+	overdue     *sim.Timer
 }
 
 type subscription struct {
-	queue.Subscription
-	site             *site
-	prefetch         int
+	queue.Consumer
+	site             *site      // nil for direct replies
+	args             *amqp.Args // of its deliveries
 	cancelOnFailover bool
-	masterID         uint32 // the master that knows of it; zero while there is none
+	cancelling       bool
+	masterID         uint32 // the master, or the incarnation of a group, that knows of it; zero while there is none
 	patience         *sim.Timer
+	reader           *reader // of a stream
 }
 
-func (ch *channel) consume(frame amqp.Frame) *amqp.Error {
-	if ch.subscription(frame.Consumer) != nil {
-		return amqp.Errorf(amqp.NotAllowed, "attempt to reuse consumer tag '%d'", frame.Consumer)
+func (ch *channel) consume(args *amqp.Args, flags amqp.Flags) *amqp.Error {
+	name := args.ConsumerTag
+	if name == "" {
+		name = ch.node.cluster.newName("amq.ctag-")
 	}
-	to := queue.Subscription{Channel: ch.address, Tag: frame.Consumer, NoAck: frame.Flags.Has(amqp.NoAck)}
-	sub := &subscription{
-		Subscription: to, prefetch: ch.prefetch, cancelOnFailover: frame.Args.Arguments["x-cancel-on-ha-failover"] == true,
+	if taken := ch.named[name]; taken != nil && taken != ch.replies {
+		return amqp.Errorf(amqp.NotAllowed, "attempt to reuse consumer tag '%s'", name)
 	}
-	prefetch := ch.prefetch
-	return ch.callMaster(frame.Args.Queue, func(m *master, answer func(result)) {
+	ch.lastConsumer++
+	sub := &subscription{args: &amqp.Args{ConsumerTag: name}, Consumer: queue.Consumer{
+		Subscription: queue.Subscription{Channel: ch.address, Tag: ch.lastConsumer, NoAck: flags.Has(amqp.NoAck)},
+		Name:         name, Prefetch: ch.prefetch, Exclusive: flags.Has(amqp.Exclusive),
+	}}
+	ch.busy = true
+	if args.Queue == amqp.DirectReplyTo {
+		return ch.consumeReplies(sub)
+	}
+	q, err := ch.useQueue(args.Queue)
+	if err != nil {
+		return err
+	}
+	arguments, err := ch.node.topology.CheckConsumer(q, args.Arguments)
+	if err != nil {
+		return err
+	}
+	sub.site, sub.cancelOnFailover = ch.node.site(q.ID), arguments["x-cancel-on-ha-failover"] == true && q.Type() == topology.Classic
+	sub.Priority, _ = arguments["x-priority"].(int64)
+	switch {
+	case q.Type() == topology.Stream:
+		return ch.consumeStream(q, sub, arguments)
+	case q.Type() == topology.Classic:
+		ch.consumeClassic(q, sub)
+	case ch.limiter.Prefetch != 0:
+		return errGlobalQos(q)
+	default:
+		command := replica.Command{Kind: replica.Consume, From: sub.Subscription, Consumer: new(sub.Consumer)}
+		ch.callGroup(q, &command, func(result) { ch.subscribed(sub) })
+	}
+	return nil
+}
+
+func errGlobalQos(q *topology.Queue) *amqp.Error {
+	return amqp.Errorf(amqp.NotImplemented, "%s does not support global qos", q.Describe("queue"))
+}
+
+func (ch *channel) consumeClassic(q *topology.Queue, sub *subscription) {
+	sub.Limiter = &ch.limiter
+	asked := sub.Consumer
+	ch.callMaster(q, func(m *master, answer func(result)) {
+		if m.queue.Excludes(&asked) {
+			answer(result{err: amqp.Errorf(amqp.AccessRefused, "%s in exclusive use", q.Describe("queue"))})
+			return
+		}
 		answer(result{})
-		m.queue.Consume(m.node.now(), to, prefetch)
-	}, func(result) {
-		q, _ := ch.node.topology.Queue(ch.name(frame.Args.Queue))
-		sub.site = ch.node.site(q.ID)
-		sub.masterID = sub.site.record.master.id
-		sub.patience = ch.node.newTimer(func() { ch.cancelByBroker(sub) })
-		ch.subscriptions = append(ch.subscriptions, sub)
-		ch.finish(&amqp.Frame{Method: amqp.OK}, nil)
-	})
+		m.queue.Consume(m.node.now(), asked)
+	}, func(result) { ch.subscribed(sub) })
 }
 
-func (ch *channel) subscription(tag amqp.ConsumerTag) *subscription {
-	if i := slices.IndexFunc(ch.subscriptions, func(sub *subscription) bool { return sub.Tag == tag }); i >= 0 {
-		return ch.subscriptions[i]
+// subscribed answers a basic.consume.
+func (ch *channel) subscribed(sub *subscription) {
+	if sub.site != nil {
+		sub.masterID = sub.site.record.master.id
+	}
+	sub.patience = ch.node.newTimer(func() { ch.cancelByBroker(sub) })
+	if ch.named == nil {
+		ch.named = map[string]*subscription{}
+	}
+	*ch.subscriptions.add(uint64(sub.Tag)), ch.named[sub.Name] = sub, sub
+	ch.finish(&amqp.Frame{Method: amqp.OK, Args: sub.args}, nil)
+}
+
+func (ch *channel) subscription(tag queue.Tag) *subscription {
+	if sub := ch.subscriptions.find(uint64(tag)); sub != nil {
+		return *sub
 	}
 	return nil
 }
 
 func (ch *channel) unsubscribe(sub *subscription) {
 	sub.patience.Stop()
-	ch.subscriptions = slices.DeleteFunc(ch.subscriptions, func(other *subscription) bool { return other == sub })
+	ch.subscriptions.remove(uint64(sub.Tag))
+	delete(ch.named, sub.Name)
+	if sub == ch.replies {
+		ch.replies = nil
+	}
+	if sub.reader != nil {
+		sub.reader.stop()
+	}
 }
 
-// cancel answers only after the master has, so that no delivery follows the answer.
-func (ch *channel) cancel(tag amqp.ConsumerTag) {
-	sub := ch.subscription(tag)
-	if sub != nil {
-		ch.unsubscribe(sub)
+// cancel answers only after the queue has, so that no delivery follows the answer.
+func (ch *channel) cancel(args *amqp.Args) {
+	sub := ch.named[args.ConsumerTag]
+	done := func(result) {
+		if sub != nil {
+			ch.unsubscribe(sub)
+		}
+		ch.finish(&amqp.Frame{Method: amqp.OK, Args: args}, nil)
 	}
-	if sub == nil || sub.site.record.state != live {
-		ch.sendOK()
+	ch.busy = true
+	if sub == nil || sub.site == nil || sub.reader != nil || sub.site.record.state != live && sub.site.record.state != replicated {
+		done(result{})
 		return
 	}
 	q, _ := sub.site.declaration()
-	address := ch.address
-	_ = ch.callMaster(q.Name.Name, func(m *master, answer func(result)) { // the queue exists, being live
-		answer(result{})
-		m.queue.Cancel(m.node.now(), address, tag)
-	}, func(result) { ch.finish(&amqp.Frame{Method: amqp.OK}, nil) })
+	to := sub.Subscription
+	if sub.cancelling = true; q.Type() == topology.Quorum {
+		ch.callGroup(q, &replica.Command{Kind: replica.Cancel, From: to}, done)
+	} else {
+		ch.callMaster(q, func(m *master, answer func(result)) {
+			answer(result{})
+			m.queue.Cancel(m.node.now(), to.Channel, to.Tag)
+			m.deleteIfDeserted()
+		}, done)
+	}
+	ch.call.gone = done
 }
 
 func (ch *channel) cancelByBroker(sub *subscription) {
-	ch.unsubscribe(sub)
-	ch.send(&amqp.Frame{Method: amqp.BasicCancel, Consumer: sub.Tag}, amqp.MethodSize)
+	if !sub.cancelling {
+		ch.unsubscribe(sub)
+		ch.send(&amqp.Frame{Method: amqp.BasicCancel, Flags: amqp.NoWait, Args: sub.args}, amqp.MethodSize)
+	}
 }
 
 func (ch *channel) masterNodeLost(node history.NodeID) {
-	for _, sub := range slices.Clone(ch.subscriptions) {
+	for _, sub := range ch.subscriptions.values() {
 		if sub.cancelOnFailover && sub.site.record.master.node == node {
 			ch.cancelByBroker(sub)
 		}
@@ -98,16 +174,16 @@ func (ch *channel) masterNodeLost(node history.NodeID) {
 // Any other queue that loses its master cancels its consumers.
 func (ch *channel) followMaster(s *site) {
 	r := &s.record
-	for _, sub := range slices.Clone(ch.subscriptions) {
+	for _, sub := range ch.subscriptions.values() {
 		switch {
-		case sub.site != s || r.state == live && r.master.id == sub.masterID:
+		case sub.site != s || sub.cancelling || (r.state == live || r.state == replicated) && r.master.id == sub.masterID:
 		case sub.cancelOnFailover || r.state != live && r.state != halted && r.state != orphaned:
 			ch.cancelByBroker(sub)
 		case r.state == live:
 			sub.patience.Stop()
 			sub.masterID = r.master.id
-			to, prefetch := sub.Subscription, sub.prefetch
-			s.tellMaster(func(m *master) { m.queue.Consume(m.node.now(), to, prefetch) })
+			asked := sub.Consumer
+			s.tellMaster(func(m *master) { m.queue.Consume(m.node.now(), asked) })
 		case !sub.patience.IsSet():
 			sub.masterID = 0
 			sub.patience.SetAfter(masterPatience)
@@ -115,39 +191,35 @@ func (ch *channel) followMaster(s *site) {
 	}
 }
 
-func (ch *channel) get(frame amqp.Frame) *amqp.Error {
-	to := queue.Subscription{Channel: ch.address, NoAck: frame.Flags.Has(amqp.NoAck)}
-	return ch.callMaster(frame.Args.Queue, func(m *master, answer func(result)) {
-		m.queue.Get(m.node.now(), to)
-		answer(m.counts())
-	}, func(r result) {
-		reply := &amqp.Frame{Method: amqp.BasicGetEmpty}
-		if ch.got != nil {
-			reply, ch.got = ch.got, nil
-			reply.Method, reply.Args = amqp.BasicGetOK, &amqp.Args{Messages: r.messages}
-		}
-		ch.finish(reply, nil)
-	})
+func (ch *channel) get(name string, flags amqp.Flags) *amqp.Error {
+	q, err := ch.useQueue(name)
+	if err != nil {
+		return err
+	}
+	to, tag := queue.Subscription{Channel: ch.address, NoAck: flags.Has(amqp.NoAck)}, ch.lastTag+1
+	_, settings := ch.node.topology.QueueByID(q.ID)
+	switch {
+	case q.Type() == topology.Classic:
+		ch.callMaster(q, func(m *master, answer func(result)) {
+			m.queue.Get(m.node.now(), to, tag)
+			answer(m.counts())
+		}, ch.finishGet)
+	case q.Type() == topology.Stream:
+		return amqp.Errorf(amqp.NotImplemented, "basic.get not supported by stream queues %s", q.Describe("queue"))
+	case settings.SingleActive:
+		return amqp.Errorf(amqp.ResourceLocked, "cannot obtain access to locked %s. basic.get operations are not "+
+			"supported by quorum queues with single active consumer", q.Describe("queue"))
+	default:
+		ch.callGroup(q, &replica.Command{Kind: replica.Get, From: to, Receipt: queue.Receipt{Seq: tag}}, ch.finishGet)
+	}
+	return nil
 }
 
-func (ch *channel) deliver(l *letter) {
-	ch.lastTag++
-	event := ch.node.cluster.recorder.Add(history.Delivered)
-	event.Message, event.Branch, event.Copy = l.entry.Business, l.entry.Branch, l.entry.Copy
-	event.Queue, event.Node, event.Client = l.queue, ch.node.id, ch.connection.client
-	frame := amqp.Frame{Method: amqp.BasicDeliver, Consumer: l.to.Tag, Tag: ch.lastTag, Message: l.entry.Message}
-	if l.entry.Redelivered {
-		frame.Flags, event.Flags = amqp.Redelivered, history.Redelivered
+func (ch *channel) finishGet(r result) {
+	reply := &amqp.Frame{Method: amqp.BasicGetEmpty}
+	if ch.got != nil {
+		reply, ch.got = ch.got, nil
+		reply.Method, reply.Args = amqp.BasicGetOK, &amqp.Args{Messages: r.messages}
 	}
-	if l.to.NoAck {
-		event.Flags |= history.AutoAck
-	} else {
-		*ch.deliveries.add(ch.lastTag) = delivery{queue: l.queue, receipt: l.receipt}
-	}
-	if l.to.Tag == 0 {
-		got := frame
-		ch.got = &got
-		return
-	}
-	ch.send(&frame, amqp.MethodSize+int(l.entry.Size))
+	ch.finish(reply, nil)
 }

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
@@ -32,41 +31,52 @@ type deadRoute struct {
 // rejection between two queues that expire into each other, and so hide their cycle.
 const mostCircling = 10_000
 
-// deadLetter republishes an entry. Nothing confirms that, so a target that is down or full loses it.
-func (m *master) deadLetter(entry *queue.Entry, cause history.Cause) {
-	dead := m.routeDeath(death{entry.Content, cause})
-	if dead.circles {
-		m.node.cluster.circling++
+// noteRemoved records that an entry has left a queue, and reports whether it is a dead letter.
+func (s *site) noteRemoved(entry *queue.Entry, cause history.Cause, settings *topology.Settings) bool {
+	event := s.note(history.Removed, entry, cause)
+	if settings.DeadLetterExchange != nil && topology.IsDeath(cause) {
+		event.Flags = history.DeadLettered
 	}
-	if m.node.cluster.circling > mostCircling {
-		q, _ := m.site.declaration()
-		m.node.cluster.kernel.Abandon(fmt.Sprintf("had a message in an endless dead-letter loop through %s", q.Describe("queue")))
-		return
-	}
-	if len(dead.queues)+len(dead.letter.Cycled) == 0 {
-		m.site.note(history.Refused, entry, history.DeadLetterUnroutable)
-	}
-	for _, id := range dead.letter.Cycled {
-		m.site.note(history.Refused, entry, history.DeadLetterCycle).Branch = dead.letter.Branch(entry.Branch, id)
-	}
-	for _, id := range dead.queues {
-		message := entry.Message
-		message.Branch = dead.letter.Branch(entry.Branch, id)
-		m.node.site(id).offer(&letter{dead: true}, message, &dead.route)
-	}
+	return event.Flags != 0
 }
 
-func (m *master) routeDeath(d death) deadRoute {
-	n, cache := m.node, &m.deadLetters
-	if second := amqp.Timestamp(n.now() / time.Second); cache.routes == nil || second != cache.second || n.stamp != cache.stamp {
+// deadLetter republishes an entry. Nothing confirms that, so a target that is down or full loses it.
+func (s *site) deadLetter(entry *queue.Entry, cause history.Cause) {
+	dead, routable := s.routeDeath(entry, cause)
+	if !routable {
+		return
+	}
+	if len(dead.queues)+len(dead.delays)+len(dead.letter.Cycled) == 0 {
+		s.note(history.Refused, entry, history.DeadLetterUnroutable)
+	}
+	for _, id := range dead.letter.Cycled {
+		s.note(history.Refused, entry, history.DeadLetterCycle).Branch = dead.letter.Branch(entry.Branch, id)
+	}
+	s.node.scatter(entry.Message, &dead.route, dead.letter.Forks())
+}
+
+// routeDeath reports false if the queue has lost its dead-letter exchange, or the entry goes round without end.
+func (s *site) routeDeath(entry *queue.Entry, cause history.Cause) (deadRoute, bool) {
+	n, cache := s.node, &s.deadLetters
+	q, settings := s.declaration()
+	if settings.DeadLetterExchange == nil {
+		return deadRoute{}, false
+	}
+	if second := n.cluster.date(); cache.routes == nil || second != cache.second || n.stamp != cache.stamp {
 		*cache = deadLetterCache{second, n.stamp, map[death]deadRoute{}}
 	}
-	dead, cached := cache.routes[d]
+	dead, cached := cache.routes[death{entry.Content, cause}]
 	if !cached {
-		letter := n.topology.DeadLetter(m.site.id, n.cluster.contents.Get(d.content), d.cause, cache.second)
-		id := n.cluster.contents.Add(letter.Content)
-		dead = deadRoute{route{id, letter.Content, amqp.Forever, letter.Route.Queues}, &letter, letter.Circles()}
-		cache.routes[d] = dead
+		letter := n.topology.DeadLetter(s.id, n.cluster.contents.Get(entry.Content), cause, cache.second)
+		dead = deadRoute{route{id: n.cluster.contents.Add(letter.Content), content: letter.Content, ttl: amqp.Forever}, &letter, letter.Circles()}
+		n.follow(&dead.route, letter.Route)
+		cache.routes[death{entry.Content, cause}] = dead
 	}
-	return dead
+	if dead.circles {
+		if n.cluster.circling++; n.cluster.circling > mostCircling {
+			n.cluster.kernel.Abandon(fmt.Sprintf("had a message in an endless dead-letter loop through %s", q.Describe("queue")))
+			return dead, false
+		}
+	}
+	return dead, true
 }

@@ -15,7 +15,7 @@ func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
 		held = survivor.master.queue.Entries()
 	}
 	delete(s.node.cluster.lastHeld, s.id)
-	mine := s.record.mirrors[slices.IndexFunc(s.record.mirrors, func(m replica) bool { return m.id == heir.id })]
+	mine := s.record.mirrors[slices.IndexFunc(s.record.mirrors, func(m holder) bool { return m.id == heir.id })]
 	for i := range held {
 		switch entry := &held[i]; {
 		case heir.entries.find(entry.Seq) != nil:

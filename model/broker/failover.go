@@ -3,7 +3,6 @@ package broker
 import (
 	"slices"
 
-	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/sim/history"
 )
@@ -13,6 +12,8 @@ func (s *site) review() {
 	s.openEarly()
 	n, r := s.node, &s.record
 	switch {
+	case n.running && r.state == replicated:
+		s.runMember()
 	case !n.running || n.settling || r.state == nonexistent:
 	case s.master != nil:
 		s.master.reviewMirrors()
@@ -56,22 +57,9 @@ func (s *site) stateWithoutMaster(clean bool) availability {
 	return crashed
 }
 
-func (s *site) deleteIfTransient() {
-	if q, _ := s.declaration(); !q.Durable && s.record.term != 0 && s.node.mayChangeMetadata() {
-		id, term := s.id, s.record.term
-		_ = s.node.apply(&edit{func(n *Node) *amqp.Error {
-			if same := n.site(id); same.record.term <= term { // not one of that name declared since
-				n.editTopology().DeleteQueue(q.Name)
-				same.delete()
-			}
-			return nil
-		}})
-	}
-}
-
 func (s *site) newRecord(replicaID uint32) record {
 	n := s.node
-	return record{term: n.cluster.newID(), state: live, master: replica{node: n.id, life: n.life, id: replicaID}}
+	return record{term: n.cluster.newID(), state: live, master: holder{node: n.id, life: n.life, id: replicaID}}
 }
 
 // recover starts a master from this node's disk, which is empty for a new queue.
@@ -89,7 +77,7 @@ func (s *site) recover() {
 }
 
 // promote makes this node's mirror the master. It cannot know what was delivered, so it flags everything.
-func (s *site) promote(others []replica) {
+func (s *site) promote(others []holder) {
 	heir, old := s.mirror, s.record.master.node
 	entries := heir.entries.values()
 	for i := range entries {
@@ -117,7 +105,10 @@ func (s *site) promote(others []replica) {
 
 // end is this queue's part in its node going down.
 func (s *site) end(how ending) {
-	s.mirror, s.early = nil, nil
+	if s.member != nil {
+		s.member.end(how)
+	}
+	s.mirror, s.early, s.sessions = nil, nil, nil
 	if s.master == nil {
 		s.store.close(how, nil)
 		return

@@ -1,6 +1,9 @@
 package broker
 
-import "github.com/warren/warren/sim/history"
+import (
+	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/sim/history"
+)
 
 // welcome is what a running node hands to one that joins through it.
 type welcome struct {
@@ -50,6 +53,12 @@ func (n *Node) startFirst() {
 	}
 	for _, q := range n.topology.Queues() {
 		s := n.site(q.ID)
+		if q.Type() != topology.Classic {
+			if s.record.state != replicated {
+				s.install(n.cluster.founding[q.ID])
+			}
+			continue
+		}
 		if s.record.term == 0 {
 			s.record.master.node = n.cluster.homeOf(q.ID)
 		}
@@ -135,6 +144,10 @@ func (n *Node) run() {
 		n.weigh(id)
 	}
 	n.reconcileSites()
+	if n.delayer != nil {
+		n.delayer.recover()
+	}
+	n.raiseAlarms()
 }
 
 func (n *Node) isMajority(others nodeSet) bool { return 2*(others.size()+1) > n.cluster.Size() }

@@ -21,10 +21,11 @@ type letter struct {
 	to      queue.Subscription // the channel concerned, and the consumer if it is a delivery
 	ticket  uint64             // what to confirm a publish with; zero if nobody waits
 	serial  uint64             // orders a node's publishes
-	version version64          // of the record that a publish was addressed by
+	version version64          // of the record that a publish was addressed by; for a group, its incarnation
 	receipt queue.Receipt
 	entry   queue.Entry
 	errand  func(*Node)
+	raft    *raftMessage
 }
 
 type letterKind uint8
@@ -38,7 +39,14 @@ const (
 	forgetLetter                      // from the master: an entry is gone
 	masterErrand                      // waits its turn with the master's other work
 	nodeErrand
-	membershipErrand // the only kind that non-members may send
+	membershipErrand // the only kind that a node takes when RabbitMQ is not running there
+
+	// Groups pay no heed to Mnesia, so these pass between nodes that are not each other's members.
+	raftLetter     // between members
+	commandLetter  // from a session: one command, in a Raft message for the term that it counts on
+	progressLetter // to a session: ticket is the last of its commands applied, and serial its last call's result
+	checkoutLetter // to a session: a delivery
+	groupErrand
 )
 
 // verdict is one replica's answer to a publish.
@@ -58,7 +66,7 @@ func (n *Node) post(to history.NodeID, l *letter) {
 		return
 	}
 	size := amqp.MethodSize
-	if l.kind == publishLetter || l.kind == deliverLetter || l.kind == replicateLetter {
+	if l.kind == publishLetter || l.kind == deliverLetter || l.kind == checkoutLetter || l.kind == replicateLetter {
 		size += int(l.entry.Size)
 	}
 	n.transmit(to, l, size)
@@ -88,10 +96,17 @@ func (n *Node) tellMembers(errand func(*Node)) {
 // readMail handles what the node has sent to itself. Every way into a node ends with it,
 // so no handler ever runs inside another.
 func (n *Node) readMail() {
-	for n.mailbox.Len() > 0 {
-		n.reading = *n.mailbox.Front()
-		n.mailbox.DropFront()
-		n.open(&n.reading)
+	for n.mailbox.Len() > 0 || len(n.flushing) > 0 {
+		if n.mailbox.Len() > 0 {
+			n.reading = *n.mailbox.Front()
+			n.mailbox.DropFront()
+			n.open(&n.reading)
+		} else {
+			last := len(n.flushing) - 1
+			m := n.flushing[last]
+			n.flushing = n.flushing[:last]
+			m.flush()
+		}
 	}
 	for _, ch := range n.confirming {
 		ch.sendConfirms()
@@ -101,17 +116,36 @@ func (n *Node) readMail() {
 
 func (n *Node) open(l *letter) {
 	switch l.kind {
-	case nodeErrand, membershipErrand:
+	case nodeErrand, membershipErrand, groupErrand:
 		l.errand(n)
 	case confirmLetter:
-		if ch := n.cluster.channels[l.to.Channel.ID]; ch != nil {
+		if ch := n.cluster.channel(l.to.Channel.ID); ch != nil {
 			ch.confirmed(l.ticket, l.from, l.verdict)
 		}
 	case deliverLetter:
-		if ch := n.cluster.channels[l.to.Channel.ID]; ch != nil {
+		if ch := n.cluster.channel(l.to.Channel.ID); ch != nil {
 			ch.deliver(l)
 		}
+	case raftLetter, commandLetter, progressLetter, checkoutLetter:
+		n.site(l.queue).openForGroup(l)
 	default:
 		n.site(l.queue).open(l)
+	}
+}
+
+func (s *site) openForGroup(l *letter) {
+	switch {
+	case s.record.state != replicated || version64(s.record.term) != l.version:
+	case l.kind == commandLetter:
+		s.takeCommand(l)
+	case l.kind == raftLetter:
+		if s.member != nil {
+			s.member.raft.Receive(l.from, l.raft)
+		}
+	case s.sessions[l.to.Channel.ID] == nil:
+	case l.kind == progressLetter:
+		s.sessions[l.to.Channel.ID].progress(l)
+	default:
+		s.sessions[l.to.Channel.ID].checkOut(l)
 	}
 }

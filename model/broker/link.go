@@ -10,6 +10,9 @@ import (
 // redialDelay is how often a node pings the members that it has lost.
 const redialDelay = time.Second
 
+// Raft has its own failure detector. It polls every 5 s, and then a follower waits 5 to 6 s more.
+const soonestSuspicion, latestSuspicion = 6 * time.Second, 11 * time.Second
+
 // link is one end of the connection between two nodes.
 type link struct {
 	node   *Node
@@ -47,11 +50,16 @@ func (n *Node) attach(peer history.NodeID, socket *sim.Socket[letter]) {
 	socket.Handle(l)
 	tick := n.cluster.config.NetTickTime
 	socket.Expect(sim.Heartbeat{Interval: tick / 4, Soonest: tick, Latest: tick + tick/4})
+	socket.Suspect(soonestSuspicion, latestSuspicion, func(suspected bool) {
+		n.peers[peer].suspected = suspected
+		n.eachMember(func(m *member) { m.raft.SetSuspected(peer, suspected) })
+		n.readMail()
+	})
 	n.announceTo(peer)
 }
 
 func (l *link) Receive(received *letter) {
-	if n := l.node; received.kind == membershipErrand || n.running && n.peers[l.peer].member != 0 {
+	if n := l.node; received.kind == membershipErrand || n.running && (n.peers[l.peer].member != 0 || received.kind >= raftLetter) {
 		n.open(received)
 		n.readMail()
 	}
@@ -59,7 +67,9 @@ func (l *link) Receive(received *letter) {
 
 func (l *link) Disconnected() {
 	n, p := l.node, &l.node.peers[l.peer]
-	p.link, p.status, p.split = nil, nil, false
+	p.link, p.status, p.split, p.suspected = nil, nil, false, false
+	n.reviewReach(l.peer)
+	n.heedAlarms()
 	n.cluster.NetworkChanged()
 	switch {
 	case !n.running:

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/sim"
@@ -11,21 +10,18 @@ import (
 
 // master runs a classic queue, mirrored or not, and passes what it does to its disk and its mirrors.
 type master struct {
-	site     *site
-	node     *Node
-	id       uint32
-	settings *topology.Settings
-	queue    *queue.Queue
-	expiry   *sim.Timer
-	expiryAt sim.Time
-	random   sim.Rand
+	site      *site
+	node      *Node
+	id        uint32
+	settings  *topology.Settings
+	queue     *queue.Queue
+	deadlines deadlines
+	random    sim.Rand
 
 	publishing *letter     // the publish that the queue is working on
 	lagging    []laggard   // unsynchronised mirrors
 	sync       *mirrorSync // while set, the queue does nothing else
 	postponed  deque.Deque[letter]
-
-	deadLetters deadLetterCache
 }
 
 func (s *site) startMaster(r *record, entries []queue.Entry, cause history.Cause) {
@@ -33,8 +29,8 @@ func (s *site) startMaster(r *record, entries []queue.Entry, cause history.Cause
 	m := &master{site: s, node: s.node, id: r.master.id, settings: settings}
 	stream := s.node.cluster.kernel.Stream("master of " + q.Describe("queue"))
 	m.random = stream.Fork(uint64(s.node.id)<<32 | uint64(s.node.life))
-	m.queue = queue.New(settings.Rules, m, r.firstSeq(), entries)
-	m.expiry = s.node.newTimer(m.advance)
+	m.queue = queue.New(s.node.now(), settings.Rules, m, r.firstSeq(), entries)
+	m.deadlines = s.newDeadlines(m.advance)
 	s.master = m
 	s.noteQueue(history.QueueUp, cause)
 	for i := range entries {
@@ -46,7 +42,8 @@ func (s *site) stopMaster(explain func(*queue.Entry) history.Cause, flags histor
 	s.master.queue.Each(func(entry *queue.Entry, _ bool) {
 		s.note(history.Removed, entry, explain(entry)).Flags = flags
 	})
-	s.master.expiry.Stop()
+	s.master.deadlines.stop()
+	s.use(usage{})
 	if s.master.sync != nil {
 		s.master.sync.reading.Stop()
 	}
@@ -69,7 +66,7 @@ func (m *master) open(l *letter) {
 	case masterErrand:
 		l.errand(m.node)
 	}
-	m.watchExpiry()
+	m.watch()
 }
 
 func (m *master) publish(l *letter) {
@@ -88,11 +85,15 @@ func (m *master) publish(l *letter) {
 	m.node.confirm(l, refused)
 	m.tellMirrors(&letter{kind: replicateLetter, origin: l.from, serial: l.serial, verdict: refused})
 	if m.settings.Overflow == queue.RejectPublishDLX && m.settings.DeadLetterExchange != nil {
-		m.deadLetter(&l.entry, history.Overflow)
+		s.deadLetter(&l.entry, history.Overflow)
 	}
 }
 
-func (m *master) release(gone func(queue.Channel) bool) { m.queue.Release(m.node.now(), gone) }
+func (m *master) release(gone func(queue.Channel) bool, why history.Cause) {
+	if m.queue.Dismiss(gone); !m.deleteIfDeserted() {
+		m.queue.Release(m.node.now(), gone, why)
+	}
+}
 
 func (m *master) reconfigure(settings *topology.Settings) {
 	if settings != m.settings {
@@ -104,27 +105,21 @@ func (m *master) reconfigure(settings *topology.Settings) {
 func (m *master) advance() {
 	if m.sync == nil {
 		m.queue.Advance(m.node.now())
-		m.watchExpiry()
+		m.watch()
 	}
 }
 
-// watchExpiry leaves a timer that is early as it is, which spares resetting it for every message.
-func (m *master) watchExpiry() {
-	switch due := m.queue.NextExpiry(); {
-	case due == amqp.Forever:
-		m.expiry.Stop()
-	case due < m.expiryAt || !m.expiry.IsSet():
-		m.expiryAt = due
-		m.expiry.Set(due)
+// watch follows all work on the queue.
+func (m *master) watch() {
+	if m.deadlines.watch(m.queue); m.node.cluster.config.Limits != (usage{}) {
+		m.site.weigh(m.queue, m.settings.Lazy)
 	}
 }
 
 // Enqueued implements queue.Observer.
 func (m *master) Enqueued(entry *queue.Entry) {
 	l := m.publishing
-	if event := m.site.note(history.Enqueued, entry, history.NoCause); l.dead {
-		event.Flags = history.DeadLettered
-	}
+	m.site.noteEnqueued(entry, l.dead)
 	m.site.store.add(entry)
 	if len(m.site.record.mirrors) > 0 {
 		m.tellMirrors(&letter{kind: replicateLetter, origin: l.from, serial: l.serial, entry: *entry})
@@ -143,11 +138,8 @@ func (m *master) Requeued(entry *queue.Entry, cause history.Cause) {
 
 // Removed implements queue.Observer.
 func (m *master) Removed(entry *queue.Entry, cause history.Cause) {
-	event := m.site.note(history.Removed, entry, cause)
-	dies := cause == history.Rejected || cause == history.Expired || cause == history.Overflow
-	if dies && m.settings.DeadLetterExchange != nil {
-		event.Flags = history.DeadLettered
-		m.deadLetter(entry, cause)
+	if m.site.noteRemoved(entry, cause, m.settings) {
+		m.site.deadLetter(entry, cause)
 	}
 	m.site.store.remove(entry)
 	if len(m.site.record.mirrors) > 0 {

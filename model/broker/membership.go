@@ -39,6 +39,9 @@ type peer struct {
 	lost   uint32  // the last life in which it was lost
 	split  bool    // it runs, but in another cluster
 
+	reached   uint32 // the life in which it runs, member or not; zero if it does not, or there is no link
+	suspected bool
+
 	doubters nodeSet // members who have lost it and asked whether this node has too
 	unheard  nodeSet // members who have yet to say whether they have lost it too
 }
@@ -51,6 +54,7 @@ type status struct {
 	founding  uint32
 	freshness sim.Time
 	lostYouIn uint32
+	alarms    [resourceCount]bool
 }
 
 func (n *Node) peersWhere(holds func(*peer) bool) nodeSet {
@@ -72,7 +76,7 @@ func (n *Node) booting() nodeSet {
 }
 
 // isGone reports whether a replica is known to be dead. One on a node not yet heard from is not.
-func (n *Node) isGone(r replica) bool {
+func (n *Node) isGone(r holder) bool {
 	if r.node == n.id {
 		return r.life != n.life
 	}
@@ -88,9 +92,10 @@ func (n *Node) announce() {
 
 func (n *Node) announceTo(peer history.NodeID) {
 	from := n.id
-	s := &status{n.running, n.settling, n.life, n.founding, n.freshness, n.peers[peer].lost}
+	s := &status{n.running, n.settling, n.life, n.founding, n.freshness, n.peers[peer].lost, n.raised}
 	n.tellPeer(peer, func(p *Node) {
 		p.peers[from].status = s
+		p.reviewReach(from)
 		if p.running {
 			p.weigh(from)
 		} else {
@@ -115,6 +120,7 @@ func (n *Node) weigh(id history.NodeID) {
 	if p.split = apart; s.running && !apart && p.member == 0 {
 		n.admit(id)
 	}
+	n.heedAlarms()
 	n.cluster.considerMending()
 }
 
@@ -133,6 +139,7 @@ func (n *Node) lose(id history.NodeID) {
 	p.lost, p.member = p.member, 0
 	n.freshness = n.now() // it has outlived that member, even if it goes on to pause
 	n.noteChange(history.PeerLost, id)
+	n.heedAlarms()
 	n.commitWithout(id)
 	n.eachSite(func(s *site) { s.releaseChannelsOn(id) })
 	n.eachChannel(func(ch *channel) { ch.masterNodeLost(id) })
@@ -186,7 +193,7 @@ func (n *Node) checkOn(id history.NodeID, life uint32, doubter history.NodeID) {
 func (n *Node) answerDoubters(id history.NodeID, stillThere bool) {
 	var records []sharedRecord
 	n.eachSite(func(s *site) {
-		if !stillThere && s.record.master.node == id {
+		if !stillThere && s.record.master.node == id && s.record.state != replicated {
 			records = append(records, sharedRecord{s.id, s.record})
 		}
 	})
@@ -265,6 +272,6 @@ func (n *Node) leaveCluster() {
 	n.settle.Stop()
 	for i := range n.peers {
 		p := &n.peers[i]
-		*p = peer{link: p.link, status: p.status}
+		*p = peer{link: p.link, status: p.status, reached: p.reached, suspected: p.suspected}
 	}
 }

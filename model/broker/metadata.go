@@ -33,7 +33,7 @@ func (n *Node) SetPolicy(policy topology.Policy) error {
 		_ = m.editTopology().SetPolicy(policy) // accepted above
 		m.reconcileSites()
 		return nil
-	}, func(*amqp.Error) {})
+	}, nil)
 	n.readMail()
 	return nil
 }
@@ -84,7 +84,7 @@ func (n *Node) reconcileSites() {
 			continue
 		}
 		if q, _ := n.topology.QueueByID(s.id); q == nil {
-			s.delete()
+			s.delete(history.Purged)
 		} else {
 			s.reconfigure()
 		}

@@ -77,7 +77,7 @@ func (m *mirror) dropOrphanedPublishes() {
 }
 
 // tellMirror has one mirror do something, if it is still there when the errand arrives.
-func (m *master) tellMirror(to replica, size int, work func(*mirror)) {
+func (m *master) tellMirror(to holder, size int, work func(*mirror)) {
 	id := m.site.id
 	m.node.transmit(to.node, &letter{kind: nodeErrand, from: m.node.id, errand: func(n *Node) {
 		if mirror := n.site(id).mirror; mirror != nil && mirror.id == to.id {
@@ -87,7 +87,7 @@ func (m *master) tellMirror(to replica, size int, work func(*mirror)) {
 }
 
 // alignMirrors settles, after a promotion, any difference in how much of the old master each mirror heard.
-func (m *master) alignMirrors(mirrors []replica, entries []queue.Entry) {
+func (m *master) alignMirrors(mirrors []holder, entries []queue.Entry) {
 	seen := m.site.seen
 	for _, to := range mirrors {
 		theirs := slices.DeleteFunc(slices.Clone(entries), func(e queue.Entry) bool { return e.Seq < to.since })

@@ -15,7 +15,7 @@ const syncTimePerMessage = 20 * time.Microsecond
 
 // laggard is a mirror that lacks the entries from before it started.
 type laggard struct {
-	replica
+	holder
 	missing int
 }
 
@@ -32,14 +32,14 @@ func (m *master) reviewMirrors() {
 	s, n, policy := m.site, m.node, m.settings.Mirroring
 	r := s.record
 	allowed, wanted := allowedNodes(policy)
-	r.mirrors = slices.DeleteFunc(slices.Clone(r.mirrors), func(mirror replica) bool {
+	r.mirrors = slices.DeleteFunc(slices.Clone(r.mirrors), func(mirror holder) bool {
 		return n.isGone(mirror) || !allowed.has(mirror.node)
 	})
 	r.mirrors = r.mirrors[:min(len(r.mirrors), wanted)]
 	m.lagging = slices.DeleteFunc(m.lagging, func(l laggard) bool { return !r.mirrorNodes().has(l.node) })
 	if m.sync == nil {
 		for _, node := range chooseMirrors(policy, &r, n.members(), &m.random) {
-			added := replica{node: node, life: n.peers[node].member, id: n.cluster.newID(), since: m.queue.NextSeq()}
+			added := holder{node: node, life: n.peers[node].member, id: n.cluster.newID(), since: m.queue.NextSeq()}
 			added.synced = m.track(added)
 			r.mirrors = append(r.mirrors, added)
 			event := s.noteQueue(history.MirrorAdded, history.NoCause)
@@ -60,7 +60,7 @@ func (m *master) reviewMirrors() {
 }
 
 // track starts counting what a mirror lacks, and reports whether that is nothing.
-func (m *master) track(mirror replica) bool {
+func (m *master) track(mirror holder) bool {
 	missing := 0
 	m.queue.Each(func(entry *queue.Entry, _ bool) {
 		if entry.Seq < mirror.since {
@@ -90,7 +90,7 @@ func (m *master) markSynced(laggardIndex int) {
 	r := m.site.record
 	r.revision++
 	r.mirrors = slices.Clone(r.mirrors)
-	mirror := &r.mirrors[slices.IndexFunc(r.mirrors, func(mirror replica) bool { return mirror.id == id })]
+	mirror := &r.mirrors[slices.IndexFunc(r.mirrors, func(mirror holder) bool { return mirror.id == id })]
 	mirror.since, mirror.synced = 0, true
 	m.site.noteQueue(history.MirrorSynced, history.NoCause).Node = mirror.node
 	m.site.publishRecord(r)
@@ -114,7 +114,7 @@ func (m *master) sendBatch() {
 	id, masterID, home := m.site.id, m.id, m.node.id
 	for _, to := range m.lagging {
 		m.sync.unheard |= setOf(to.node)
-		m.tellMirror(to.replica, size, func(mirror *mirror) {
+		m.tellMirror(to.holder, size, func(mirror *mirror) {
 			mirror.storeBatch(batch, first, func() {
 				mirror.site.node.tell(home, func(n *Node) {
 					if m := n.site(id).master; m != nil && m.id == masterID && m.sync != nil {

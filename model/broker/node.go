@@ -20,27 +20,31 @@ type Node struct {
 	life    uint32 // grows each time RabbitMQ stops here
 	membership
 	metadata
-	sites []*site // by QueueID
+	alarms
+	sites   []*site  // by QueueID
+	delayer *delayer // nil until needed
 
 	connections []*connection
 	mailbox     deque.Deque[letter]
 	reading     letter
 	confirming  []*channel // have confirms to send once the mailbox is empty
+	flushing    []*member  // likewise
 }
 
 func newNode(c *Cluster, id history.NodeID) *Node {
 	process := c.network.NewProcess(id.String())
-	n := &Node{cluster: c, id: id, process: process, disk: sim.NewDisk(process, c.config.DiskSync), running: true, life: 1}
+	n := &Node{cluster: c, id: id, process: process, disk: sim.NewDisk(process, c.config.Disk), running: true, life: 1}
 	n.topology = c.config.Topology
 	n.peers = make([]peer, c.config.Nodes+1)
 	for other := range n.peers {
 		if other != 0 && other != int(id) {
-			n.peers[other].member = 1
+			n.peers[other] = peer{member: 1, reached: 1}
 		}
 	}
 	n.settle = n.newTimer(n.actOnLosses)
 	n.unroute = n.newTimer(n.unrouteLostQueues)
 	n.rest = n.newTimer(n.tryToJoin)
+	n.gauge = n.newTimer(n.raiseAlarms)
 	return n
 }
 
@@ -55,6 +59,9 @@ func (n *Node) Disk() *sim.Disk { return n.disk }
 
 // Running reports whether the node accepts clients.
 func (n *Node) Running() bool { return n.running }
+
+// ErrShutdown is what a node that stops tells its clients.
+var ErrShutdown = amqp.Errorf(amqp.ConnectionForced, "broker forced connection closure with reason 'shutdown'")
 
 // ending is how RabbitMQ stops on a node.
 type ending uint8
@@ -81,7 +88,9 @@ func (n *Node) LosePower() {
 	n.kill(n.process.PowerOff)
 	for _, s := range n.sites {
 		if s != nil {
-			s.store.journal.LosePower()
+			if s.store.journal.LosePower(); s.member != nil {
+				s.member.losePower()
+			}
 		}
 	}
 }
@@ -114,20 +123,24 @@ func (n *Node) Start() {
 func (n *Node) kill(how func()) {
 	how()
 	for i := range n.peers {
-		n.peers[i].link, n.peers[i].status = nil, nil
+		p := &n.peers[i]
+		p.link, p.status, p.reached, p.suspected = nil, nil, 0, false
 	}
 	n.needs = 0
 }
 
 // end stops RabbitMQ and leaves the process as it is.
 func (n *Node) end(how ending) {
+	if n.delayer != nil {
+		n.delayer.end(how)
+	}
 	if !n.running {
 		n.noteDiskLoss(how)
 		return
 	}
 	for _, c := range slices.Clone(n.connections) {
 		if how.clean() {
-			c.fail(amqp.Errorf(amqp.ConnectionForced, "broker forced connection closure with reason 'shutdown'"))
+			c.fail(0, ErrShutdown)
 		} else {
 			c.forgetChannels()
 		}
@@ -137,7 +150,8 @@ func (n *Node) end(how ending) {
 			s.end(how)
 		}
 	}
-	n.connections, n.confirming, n.changes, n.commits = nil, nil, nil, nil
+	n.connections, n.confirming, n.flushing, n.changes, n.commits = nil, nil, nil, nil, nil
+	n.gauge.Stop()
 	n.mailbox.Truncate(0)
 	n.leaveCluster()
 	if how.clean() {
@@ -168,4 +182,9 @@ func (n *Node) eachChannel(visit func(*channel)) {
 			}
 		}
 	}
+	n.eachMember(func(m *member) {
+		if m.leader != nil && m.leader.forwarder != nil {
+			visit(m.leader.forwarder.channel)
+		}
+	})
 }

@@ -13,12 +13,13 @@ type record struct {
 	term     uint32 // grows with each master
 	revision uint32
 	state    availability
-	master   replica
-	mirrors  []replica // eldest first; shared between nodes, so never changed in place
+	master   holder
+	mirrors  []holder // eldest first; shared between nodes, so never changed in place
+	group    nodeSet  // the members, if it is replicated
 }
 
-// replica is one master or mirror. A promoted mirror keeps its id.
-type replica struct {
+// holder is one master or mirror. A promoted mirror keeps its id.
+type holder struct {
 	node   history.NodeID
 	life   uint32
 	id     uint32
@@ -32,10 +33,11 @@ type availability uint8
 const (
 	nonexistent availability = iota
 	live
-	crashed  // unmirrored, and its node is gone
-	shutDown // unmirrored, and its node said that it was stopping
-	halted   // mirrored, with no mirror left: publishes are nacked
-	orphaned // its mirrors declined promotion: publishes hang until the master is back
+	crashed    // unmirrored, and its node is gone
+	shutDown   // unmirrored, and its node said that it was stopping
+	halted     // mirrored, with no mirror left: publishes are nacked
+	orphaned   // its mirrors declined promotion: publishes hang until the master is back
+	replicated // a quorum queue or a stream, whose master is only its founder
 )
 
 // version64 orders the records of one queue.
@@ -59,11 +61,11 @@ func (r record) without(state availability) record {
 }
 
 // holders returns the replicas whose answer a publish waits for.
-func (r *record) holders() []replica {
+func (r *record) holders() []holder {
 	if r.state != live && r.state != orphaned {
 		return nil
 	}
-	return append([]replica{r.master}, r.mirrors...)
+	return append([]holder{r.master}, r.mirrors...)
 }
 
 // departedSince returns the nodes whose replica in an earlier record is not in this one.
@@ -71,7 +73,7 @@ func (r *record) departedSince(earlier *record) nodeSet {
 	var departed nodeSet
 	holders := r.holders()
 	for _, old := range earlier.holders() {
-		if !slices.ContainsFunc(holders, func(h replica) bool { return h.id == old.id }) {
+		if !slices.ContainsFunc(holders, func(h holder) bool { return h.id == old.id }) {
 			departed |= setOf(old.node)
 		}
 	}
@@ -86,7 +88,7 @@ func (r *record) mirrorNodes() nodeSet {
 	return nodes
 }
 
-func isSynced(r replica) bool { return r.synced }
+func isSynced(r holder) bool { return r.synced }
 
 // allowedNodes returns where a policy lets mirrors be, and how many it wants.
 func allowedNodes(policy topology.Mirroring) (nodes nodeSet, mirrors int) {

@@ -8,7 +8,7 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-// site is all that one node has of one queue: its record, perhaps a master or a mirror, and a store.
+// site is all that one node has of one queue: its record, perhaps a master, a mirror or a member, and a store.
 type site struct {
 	node    *Node
 	id      history.QueueID
@@ -17,6 +17,16 @@ type site struct {
 	master  *master
 	mirror  *mirror
 	store   *store
+	used    usage
+
+	member   *member
+	leader   leadership
+	sessions map[uint32]*session // by channel
+	readers  []*reader
+
+	deadLetters deadLetterCache
+	streamForm  streamForm
+	deletedFor  history.Cause
 
 	seen  [MaxNodes + 1]uint64 // by node: the last of its publishes that a master has dealt with
 	early []letter             // publishes addressed by a record that has yet to arrive here
@@ -38,7 +48,7 @@ func (n *Node) site(id history.QueueID) *site {
 	if missing := int(id) + 1 - len(n.sites); missing > 0 {
 		n.sites = append(n.sites, make([]*site, missing)...)
 	}
-	s := &site{node: n, id: id}
+	s := &site{node: n, id: id, deletedFor: history.NodeLost}
 	n.sites[id], s.store = s, newStore(s)
 	return s
 }
@@ -61,10 +71,10 @@ func (n *Node) learn(records []sharedRecord) {
 		s := n.site(shared.queue)
 		switch q, _ := s.declaration(); {
 		case shared.record.version() <= s.record.version():
-		case q != nil:
+		case q != nil && (q.Type() != topology.Classic) == (shared.record.state == replicated):
 			s.install(shared.record)
 			s.review()
-		case shared.record.term > s.record.term && shared.record.version() > s.undeclared.version():
+		case shared.record.state != replicated && shared.record.term > s.record.term && shared.record.version() > s.undeclared.version():
 			s.undeclared = shared.record
 		}
 	}
@@ -72,7 +82,7 @@ func (n *Node) learn(records []sharedRecord) {
 
 // create gives a newly declared queue its first record. The home node starts the master.
 func (s *site) create(home history.NodeID) {
-	r := record{state: halted, master: replica{node: home}}
+	r := record{state: halted, master: holder{node: home}}
 	if s.undeclared.term > s.record.term {
 		r = s.undeclared
 	}
@@ -101,11 +111,11 @@ func (s *site) install(r record) {
 	if s.master != nil && (r.state != live || r.master.id != s.master.id) {
 		cause := history.PartitionLoser // only a split gives a running master a successor
 		if r.state == nonexistent {
-			cause = history.Purged
+			cause = s.deletedFor
 		}
 		s.stopMaster(func(*queue.Entry) history.Cause { return cause }, 0)
 	}
-	mine := slices.IndexFunc(r.mirrors, func(m replica) bool { return m.node == n.id && m.life == n.life })
+	mine := slices.IndexFunc(r.mirrors, func(m holder) bool { return m.node == n.id && m.life == n.life })
 	switch {
 	case mine >= 0 && (s.mirror == nil || s.mirror.id != r.mirrors[mine].id):
 		s.startMirror(r.mirrors[mine].id)
@@ -113,6 +123,7 @@ func (s *site) install(r record) {
 		s.mirror = nil
 		s.store.erase()
 	}
+	s.changeGroup(&old)
 	n.eachChannel(func(ch *channel) { ch.recordChanged(s, &old) })
 }
 
@@ -152,7 +163,7 @@ func (s *site) tellMaster(work func(*master)) {
 
 func (s *site) releaseChannelsOn(lost history.NodeID) {
 	if s.master != nil {
-		s.tellMaster(func(m *master) { m.release(func(c queue.Channel) bool { return c.Node == lost }) })
+		s.tellMaster(func(m *master) { m.release(func(c queue.Channel) bool { return c.Node == lost }, history.ConsumerLost) })
 	}
 }
 
@@ -162,7 +173,7 @@ func (s *site) greet() {
 	case s.master != nil:
 		r.revision += 2 // outranks the record that the member wrote itself, if it had lost this node
 		s.publishRecord(r)
-	case r.state == orphaned:
+	case r.state == orphaned || r.state == replicated:
 		s.share(r)
 	}
 	s.review()
@@ -173,12 +184,16 @@ func (s *site) reconfigure() {
 		_, settings := s.declaration()
 		s.master.reconfigure(settings)
 	}
+	if s.member != nil && s.member.leader != nil {
+		s.member.leader.reconfigure()
+	}
 	s.review()
 }
 
 // delete removes all trace of a queue that is no longer declared.
-func (s *site) delete() {
+func (s *site) delete(why history.Cause) {
 	if s.record.state != nonexistent {
+		s.deletedFor = why
 		s.install(record{term: s.record.term, revision: s.record.revision + 1})
 	}
 }
@@ -188,6 +203,12 @@ func (s *site) note(kind history.Kind, entry *queue.Entry, cause history.Cause) 
 	event := s.noteQueue(kind, cause)
 	event.Message, event.Branch, event.Copy = entry.Business, entry.Branch, entry.Copy
 	return event
+}
+
+func (s *site) noteEnqueued(entry *queue.Entry, dead bool) {
+	if event := s.note(history.Enqueued, entry, history.NoCause); dead {
+		event.Flags = history.DeadLettered
+	}
 }
 
 func (s *site) noteQueue(kind history.Kind, cause history.Cause) *history.Event {

@@ -10,13 +10,14 @@ import (
 // store is a classic queue's files on one node. It flushes at once for a confirm; other publishes, and
 // all acks, wait in memory until the queue falls idle or has buffered a great many.
 type store struct {
-	node    *Node
-	site    *site
-	journal *sim.Journal[storeEdit]
-	saved   numbered[queue.Entry] // what the synced part of the journal adds up to
-	newest  uint64                // the greatest Seq ever saved
-	used    bool
-	clean   bool // it was closed in order, so its redelivered flags can be trusted
+	node     *Node
+	site     *site
+	journal  *sim.Journal[storeEdit]
+	saved    numbered[queue.Entry] // what the synced part of the journal adds up to
+	newest   uint64                // the greatest Seq ever saved
+	used     bool
+	hasLarge bool // among what is buffered is a message that goes where nothing syncs
+	clean    bool // it was closed in order, so its redelivered flags can be trusted
 
 	waiting      deque.Deque[flushWaiter]
 	covered      int // how many of those the running flush will answer
@@ -56,6 +57,7 @@ func (s *store) add(entry *queue.Entry) {
 	if entry.Persistent {
 		edit := s.journal.Append()
 		edit.entry, edit.kind = *entry, addEntry
+		s.hasLarge = s.hasLarge || s.node.cluster.profile.UnsyncedFrom != 0 && entry.Size >= s.node.cluster.profile.UnsyncedFrom
 		s.edited()
 	}
 }
@@ -114,7 +116,8 @@ func (s *store) flush() {
 	if !s.journal.Flushing() && s.journal.Buffered() > 0 {
 		s.covered = s.waiting.Len()
 		_, settings := s.site.declaration() // nil once it is deleted
-		s.journal.Flush(settings != nil && settings.SyncsBeforeConfirm)
+		s.journal.Flush(settings != nil && settings.SyncsBeforeConfirm && !s.hasLarge)
+		s.hasLarge = false
 	}
 }
 

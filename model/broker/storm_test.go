@@ -58,7 +58,7 @@ func (s *storm) addClients() {
 	if s.random.IntN(3) == 0 {
 		consumer := s.dial(id)
 		consumer.acksAtOnce = true
-		consumer.send(amqp.Frame{Method: amqp.BasicConsume, Consumer: 1, Args: &amqp.Args{Queue: "q"}})
+		consumer.send(amqp.Frame{Method: amqp.BasicConsume, Args: &amqp.Args{Queue: "q"}})
 		s.consumers = append(s.consumers, consumer)
 	}
 }

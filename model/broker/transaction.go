@@ -28,28 +28,31 @@ func (ch *channel) transact(method amqp.Method) *amqp.Error {
 	case tx == nil:
 		return amqp.Errorf(amqp.PreconditionFailed, "channel is not transactional")
 	case method == amqp.TxCommit:
-		ch.commit()
-		return nil
+		return ch.commit()
 	default:
 		for _, s := range tx.settlements {
 			ch.deliveries.find(s.tag).settling = false
 		}
 		tx.publishes, tx.settlements = nil, nil
+		ch.watchAcks()
 	}
 	ch.sendOK()
 	return nil
 }
 
-func (ch *channel) commit() {
+func (ch *channel) commit() *amqp.Error {
 	tx := ch.transaction
 	for i := range tx.publishes {
 		p := &tx.publishes[i]
 		ch.dispatch(p.message, p.flags, &p.route)
 	}
-	ch.settle(tx.settlements)
+	if err := ch.settle(tx.settlements); err != nil {
+		return err
+	}
 	tx.publishes, tx.settlements = tx.publishes[:0], tx.settlements[:0]
 	ch.busy, tx.committing = true, true
 	ch.finishCommit()
+	return nil
 }
 
 // finishCommit answers tx.commit once every queue has. A transaction is not atomic: some may have said no.

@@ -61,6 +61,8 @@ var kinds = []*Kind{
 	{Name: "wipe-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
 	{Name: "pause-node", Targets: Nodes, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
 	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
+	{Name: "memory-alarm", Targets: Nodes, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
+	{Name: "disk-alarm", Targets: Nodes, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
 	{Name: "crash-consumer", Targets: Consumers, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "stop-consumer", Targets: Consumers, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
 	{Name: "pause-consumer", Targets: Consumers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
@@ -110,6 +112,13 @@ func slowDisk(s *strike) func() {
 	by := cmp.Or(s.By, defaultDelay)
 	s.node.Disk().AddSlowdown(by)
 	return func() { s.node.Disk().AddSlowdown(-by) }
+}
+
+func runShort(of broker.Resource) func(*strike) func() {
+	return func(s *strike) func() {
+		s.node.AddShortage(of, 1)
+		return func() { s.node.AddShortage(of, -1) }
+	}
 }
 
 func resetConnection(s *strike) func() {

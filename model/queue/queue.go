@@ -8,34 +8,9 @@ import (
 	"time"
 
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim/history"
 )
-
-// Overflow is what a full queue does with a publish.
-type Overflow uint8
-
-// The values of x-overflow.
-const (
-	DropHead Overflow = iota
-	RejectPublish
-	RejectPublishDLX
-)
-
-// Unlimited is the value of a length limit that is not set.
-const Unlimited int64 = 1 << 62
-
-// Rules are a queue's arguments and policy, resolved.
-type Rules struct {
-	TTL          time.Duration
-	MaxLength    int64
-	MaxBytes     int64
-	Overflow     Overflow
-	MaxPriority  uint8
-	SingleActive bool
-}
-
-// DefaultRules are those of a queue with no arguments and no policy.
-var DefaultRules = Rules{TTL: amqp.Forever, MaxLength: Unlimited, MaxBytes: Unlimited}
 
 // Entry is one copy of a message in a queue.
 type Entry struct {
@@ -44,6 +19,7 @@ type Entry struct {
 	Deadline    time.Duration // when it expires; on a publish, its own TTL
 	Copy        history.CopyID
 	Size        uint32
+	Returns     uint32 // a quorum queue's delivery count
 	Priority    uint8
 	Persistent  bool
 	Redelivered bool
@@ -59,20 +35,30 @@ type Observer interface {
 
 // Queue holds ready messages, consumers and unacknowledged deliveries.
 type Queue struct {
-	rules     Rules
-	observer  Observer
-	nextSeq   uint64
-	ready     ready
-	unacked   unacked
-	consumers consumers
-	taken     Entry // the entry that has just left ready, kept here to stay off the heap
+	rules    Rules
+	observer Observer
+	nextSeq  uint64
+	ready    ready
+	unacked  unacked
+	taken    Entry // the entry that has just left ready, kept here to stay off the heap
+
+	consumers   []*consumer // in order of subscription
+	cancelled   []*consumer // that still hold deliveries
+	rotation    rotation
+	active      *consumer // under SingleActive, which leaves the rotation empty
+	subscribed  uint64
+	hadConsumer bool
+
+	inUse  bool
+	usedAt time.Duration
 }
 
 // New returns a queue that holds entries, which are in order of Seq and all below firstSeq.
 // Call Advance before anything else.
-func New(rules Rules, observer Observer, firstSeq uint64, entries []Entry) *Queue {
-	q := &Queue{rules: rules, observer: observer, nextSeq: firstSeq}
-	q.ready.levels = make([]level, int(rules.MaxPriority)+1)
+func New(now time.Duration, rules Rules, observer Observer, firstSeq uint64, entries []Entry) *Queue {
+	q := &Queue{rules: rules, observer: observer, nextSeq: firstSeq, usedAt: now}
+	q.ready.levels = make([]level, int(rules.level(255))+1)
+	q.ready.twoToOne = rules.priorities() == version.TwoToOne
 	q.unacked.inheritedBelow = firstSeq
 	for i := range entries {
 		q.ready.push(&entries[i])
@@ -80,28 +66,33 @@ func New(rules Rules, observer Observer, firstSeq uint64, entries []Entry) *Queu
 	return q
 }
 
+// Rules returns the rules in force.
+func (q *Queue) Rules() *Rules { return &q.rules }
+
 // SetRules applies a change of policy, which cannot touch priorities or single active consumer.
 func (q *Queue) SetRules(now time.Duration, rules Rules) {
-	q.rules = rules
+	q.rules, q.usedAt = rules, now
 	q.Advance(now)
 }
 
 // Publish offers an entry, filling in its Seq and Deadline, and reports whether the queue took it.
+// A quorum queue always does: it is for channels to refuse publishes while it is over its limit.
 func (q *Queue) Publish(now time.Duration, entry *Entry) bool {
-	if q.rules.Overflow != DropHead && q.exceeds(q.ready.count+1, q.ready.bytes+int64(entry.Size)) {
+	classic := q.rules.Quorum == nil
+	if classic && q.rules.Overflow != DropHead && q.rules.exceeded(q.ready.count+1, q.ready.bytes+int64(entry.Size)) {
 		return false
 	}
 	entry.Seq = q.nextSeq
 	q.nextSeq++
-	entry.Priority = min(entry.Priority, q.rules.MaxPriority)
-	if entry.Deadline = min(entry.Deadline, q.rules.TTL); entry.Deadline != amqp.Forever {
+	entry.Priority = q.rules.level(entry.Priority)
+	if entry.Deadline = q.rules.lifetime(entry.Deadline); entry.Deadline != amqp.Forever {
 		entry.Deadline += now
 	}
 	q.observer.Enqueued(entry)
-	if q.ready.count == 0 {
+	if classic && q.ready.count == 0 {
 		// A waiting consumer gets it before any limit or TTL applies, even one of zero.
-		if to := q.consumers.next(q.rules.SingleActive); to != nil {
-			q.deliver(entry, to.Subscription, to)
+		if to := q.nextConsumer(); to != nil {
+			q.deliver(entry, to)
 			return true
 		}
 	}
@@ -110,18 +101,24 @@ func (q *Queue) Publish(now time.Duration, entry *Entry) bool {
 	return true
 }
 
-// Advance applies the length limit, expires what is due at the head and feeds the consumers.
-// It must follow each run of Settle, and be called at NextExpiry.
+// Advance expires what is due at the head, feeds the consumers and applies the length limit: a classic queue
+// before all that, and a quorum queue after. It must follow each run of Settle, and be called at NextExpiry.
 func (q *Queue) Advance(now time.Duration) {
-	for q.rules.Overflow == DropHead && q.exceeds(q.ready.count, q.ready.bytes) {
-		q.observer.Removed(q.take(), history.Overflow)
+	if q.rules.Quorum == nil {
+		q.dropHead()
 	}
 	for q.expire(now); q.ready.count > 0; q.expire(now) {
-		to := q.consumers.next(q.rules.SingleActive)
+		to := q.nextConsumer()
 		if to == nil {
-			return
+			break
 		}
-		q.deliver(q.take(), to.Subscription, to)
+		q.deliver(q.take(), to)
+	}
+	if q.rules.Quorum != nil {
+		q.dropHead()
+	}
+	if q.rules.Expires != 0 {
+		q.watchUse(now)
 	}
 }
 
@@ -133,12 +130,17 @@ func (q *Queue) NextExpiry() time.Duration {
 	return q.ready.head().Deadline
 }
 
-// Get delivers the head, if there is one, to a channel that polls.
-func (q *Queue) Get(now time.Duration, to Subscription) bool {
+// Get delivers the head, if there is one, to a channel that polls and will give it that delivery tag.
+func (q *Queue) Get(now time.Duration, to Subscription, deliveryTag uint64) bool {
+	q.Touch(now)
 	if q.expire(now); q.ready.count == 0 {
 		return false
 	}
-	q.deliver(q.take(), to, nil)
+	if entry := q.take(); to.NoAck {
+		q.deliverForGood(entry, to)
+	} else {
+		q.observer.Delivered(entry, to, q.unacked.add(entry, to.Channel, nil, deliveryTag))
+	}
 	q.Advance(now)
 	return true
 }
@@ -149,8 +151,39 @@ func (q *Queue) Purge() int {
 	for q.ready.count > 0 {
 		q.observer.Removed(q.take(), history.Purged)
 	}
+	q.ready.turn = 0
 	return count
 }
+
+// Touch counts as a use of the queue, which puts off its expiry.
+func (q *Queue) Touch(now time.Duration) { q.usedAt = now }
+
+func (q *Queue) watchUse(now time.Duration) {
+	wasInUse := q.inUse
+	q.inUse = slices.ContainsFunc(q.consumers, func(c *consumer) bool { return !c.suspected }) ||
+		q.rules.Quorum != nil && q.unacked.len() > 0
+	if wasInUse {
+		q.usedAt = now
+	}
+}
+
+// ExpiresAt returns when the queue will have been unused for too long, or amqp.Forever.
+func (q *Queue) ExpiresAt() time.Duration {
+	if q.rules.Expires == 0 || q.inUse {
+		return amqp.Forever
+	}
+	return q.usedAt + q.rules.Expires
+}
+
+// Fullness takes what else counts against the length limit. It reports whether the queue is over that,
+// and whether it is down to four fifths of it.
+func (q *Queue) Fullness(otherCount, otherBytes int64) (over, low bool) {
+	count, bytes := q.ready.count+otherCount, q.ready.bytes+otherBytes
+	return q.rules.exceeded(count, bytes), !q.rules.exceeded(count+(count+3)/4, bytes+(bytes+3)/4)
+}
+
+// Bytes returns the size of the ready entries, and of the unacknowledged.
+func (q *Queue) Bytes() (ready, unacked int64) { return q.ready.bytes, q.unacked.bytes }
 
 // Ready returns the number of entries that wait for a consumer.
 func (q *Queue) Ready() int { return int(q.ready.count) }
@@ -182,8 +215,10 @@ func (q *Queue) Entries() []Entry {
 	return entries
 }
 
-func (q *Queue) exceeds(count, bytes int64) bool {
-	return count > q.rules.MaxLength || bytes > q.rules.MaxBytes
+func (q *Queue) dropHead() {
+	for q.rules.Overflow == DropHead && q.rules.exceeded(q.ready.count, q.ready.bytes) {
+		q.observer.Removed(q.take(), history.Overflow)
+	}
 }
 
 func (q *Queue) expire(now time.Duration) {
@@ -197,15 +232,19 @@ func (q *Queue) take() *Entry {
 	return &q.taken
 }
 
-// deliver hands an entry to a subscription; by is nil for a Get.
-func (q *Queue) deliver(entry *Entry, to Subscription, by *consumer) {
-	if to.NoAck {
-		q.observer.Delivered(entry, to, Receipt{})
-		q.observer.Removed(entry, history.AutoAcked)
+// deliver hands an entry to a consumer. Under auto-ack a quorum queue still waits, for the channel to settle it.
+func (q *Queue) deliver(entry *Entry, to *consumer) {
+	if to.NoAck && q.rules.Quorum == nil {
+		to.credit++
+		q.deliverForGood(entry, to.Subscription)
 		return
 	}
-	if by != nil {
-		by.unacked++
-	}
-	q.observer.Delivered(entry, to, q.unacked.add(entry, to.Channel, by))
+	to.held++
+	q.observer.Delivered(entry, to.Subscription, q.unacked.add(entry, to.Channel, to, 0))
+}
+
+func (q *Queue) deliverForGood(entry *Entry, to Subscription) {
+	q.unacked.delivered++
+	q.observer.Delivered(entry, to, Receipt{Number: q.unacked.delivered})
+	q.observer.Removed(entry, history.AutoAcked)
 }

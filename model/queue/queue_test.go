@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -73,7 +74,7 @@ type twins struct {
 	seen    journal
 	model   naive
 	now     time.Duration
-	lastTag amqp.ConsumerTag
+	lastTag queue.Tag
 }
 
 func (w *twins) Publish(t *rapid.T) {
@@ -92,7 +93,7 @@ func (w *twins) Consume(t *rapid.T) {
 	w.lastTag++
 	to := queue.Subscription{Channel: anyChannel(t), Tag: w.lastTag, NoAck: pick(t, "no ack", false, false, false, true)}
 	c := &naiveConsumer{to, pick(t, "prefetch", 1, 2, 4, 0)}
-	w.real.Consume(w.now, to, c.prefetch)
+	w.real.Consume(w.now, queue.Consumer{Subscription: to, Name: fmt.Sprint(to.Tag), Prefetch: c.prefetch})
 	w.model.consumers, w.model.turns = append(w.model.consumers, c), append(w.model.turns, c)
 	w.model.advance(w.now)
 }
@@ -106,7 +107,7 @@ func (w *twins) Cancel(t *rapid.T) {
 
 func (w *twins) Get(t *rapid.T) {
 	to := queue.Subscription{Channel: anyChannel(t), NoAck: rapid.Bool().Draw(t, "no ack")}
-	if want := w.model.get(w.now, to); w.real.Get(w.now, to) != want {
+	if want := w.model.get(w.now, to); w.real.Get(w.now, to, 1) != want {
 		t.Fatalf("Get should have returned %v", want)
 	}
 }
@@ -124,7 +125,7 @@ func (w *twins) Settle(t *rapid.T) {
 
 func (w *twins) Release(t *rapid.T) {
 	gone := anyChannel(t)
-	w.real.Release(w.now, func(c queue.Channel) bool { return c == gone })
+	w.real.Release(w.now, func(c queue.Channel) bool { return c == gone }, history.ConsumerLost)
 	w.model.cancel(func(c *naiveConsumer) bool { return c.Channel == gone })
 	w.model.settle(func(d naiveDelivery) bool { return d.channel == gone }, history.ConsumerLost)
 	w.model.advance(w.now)
@@ -143,7 +144,7 @@ func (w *twins) Upheaval(t *rapid.T) {
 		w.real.SetRules(w.now, m.rules)
 		m.advance(w.now)
 	case "promotion":
-		w.real = queue.New(m.rules, &w.seen, w.real.NextSeq(), w.real.Entries())
+		w.real = queue.New(0, m.rules, &w.seen, w.real.NextSeq(), w.real.Entries())
 		inherited := m.entries()
 		*m = naive{rules: m.rules, nextSeq: m.nextSeq}
 		for _, entry := range inherited {
@@ -190,7 +191,7 @@ func TestTheQueueAgreesWithANaiveModel(t *testing.T) {
 	} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			w := &twins{model: naive{rules: withAnyLimits(t, shape), nextSeq: 1}}
-			w.real = queue.New(w.model.rules, &w.seen, 1, nil)
+			w.real = queue.New(0, w.model.rules, &w.seen, 1, nil)
 			t.Repeat(rapid.StateMachineActions(w))
 		}))
 	}
@@ -199,16 +200,16 @@ func TestTheQueueAgreesWithANaiveModel(t *testing.T) {
 func TestAReceiptFromAnEarlierMasterSettlesAnEntryThatTheChannelHoldsAgain(t *testing.T) {
 	var seen journal
 	to := queue.Subscription{Channel: queue.Channel{ID: 1}, Tag: 1}
-	old := queue.New(queue.DefaultRules, &seen, 1, nil)
-	old.Consume(0, to, 0)
+	old := queue.New(0, queue.DefaultRules, &seen, 1, nil)
+	old.Consume(0, queue.Consumer{Subscription: to})
 	for range 2 {
 		old.Publish(0, &queue.Entry{Deadline: amqp.Forever})
 	}
 	first, second := seen.receipts[0].Receipt, seen.receipts[1].Receipt
 	old.Settle(to.Channel, first, queue.Ack)
 
-	promoted := queue.New(queue.DefaultRules, &seen, old.NextSeq(), old.Entries())
-	promoted.Consume(0, to, 0)
+	promoted := queue.New(0, queue.DefaultRules, &seen, old.NextSeq(), old.Entries())
+	promoted.Consume(0, queue.Consumer{Subscription: to})
 	if promoted.Settle(to.Channel, first, queue.Ack); promoted.Len() != 1 {
 		t.Fatal("the receipt of a settled entry settled another")
 	}

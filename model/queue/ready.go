@@ -4,6 +4,10 @@ import "github.com/warren/warren/sim/deque"
 
 // ready is the entries that wait for a consumer: by priority, then in order of arrival.
 type ready struct {
+	returned deque.Deque[Entry] // to a quorum queue; these go first, in the order that they came back
+	twoToOne bool               // the lower of two levels gets every third turn
+	turn     int
+
 	levels []level // by priority
 	top    int     // no level above this one has entries
 	count  int64
@@ -34,27 +38,51 @@ func (r *ready) admit(entry *Entry) *level {
 	return &r.levels[entry.Priority]
 }
 
-func (r *ready) head() *Entry {
-	for {
-		switch l := &r.levels[r.top]; {
-		case len(l.requeued) > 0:
-			return &l.requeued[0]
-		case l.fresh.Len() > 0:
-			return l.fresh.Front()
-		}
+// giveBack puts a delivered entry behind the others that were, and ahead of the rest.
+func (r *ready) giveBack(entry *Entry) {
+	r.admit(entry)
+	r.returned.Push(*entry)
+}
+
+// nextLevel returns the level whose turn it is. One must have entries.
+func (r *ready) nextLevel() *level {
+	l := &r.levels[r.top]
+	for len(l.requeued)+l.fresh.Len() == 0 {
 		r.top--
+		l = &r.levels[r.top]
 	}
+	if low := &r.levels[0]; r.turn == 2 && low.fresh.Len() > 0 && low.fresh.Front().Seq < l.fresh.Front().Seq {
+		return low
+	}
+	return l
+}
+
+func (r *ready) head() *Entry {
+	if r.returned.Len() > 0 {
+		return r.returned.Front()
+	}
+	l := r.nextLevel()
+	if len(l.requeued) > 0 {
+		return &l.requeued[0]
+	}
+	return l.fresh.Front()
 }
 
 func (r *ready) pop(into *Entry) {
-	*into = *r.head()
-	r.count--
-	r.bytes -= int64(into.Size)
-	if l := &r.levels[r.top]; len(l.requeued) > 0 {
+	if r.returned.Len() > 0 {
+		*into = r.returned.Pop()
+	} else if l := r.nextLevel(); len(l.requeued) > 0 {
+		*into = l.requeued[0]
 		l.dropOldestRequeued()
 	} else {
+		*into = *l.fresh.Front()
 		l.fresh.DropFront()
+		if r.twoToOne {
+			r.turn = (r.turn + 1) % 3
+		}
 	}
+	r.count--
+	r.bytes -= int64(into.Size)
 }
 
 func (l *level) dropOldestRequeued() {
@@ -74,6 +102,9 @@ func (l *level) dropOldestRequeued() {
 }
 
 func (r *ready) each(visit func(*Entry)) {
+	for entry := range r.returned.All() {
+		visit(entry)
+	}
 	for i := len(r.levels) - 1; i >= 0; i-- {
 		l := &r.levels[i]
 		for j := range l.requeued {

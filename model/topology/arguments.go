@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/warren/warren/model/amqp"
 )
@@ -43,6 +46,28 @@ func ofType[T any](description string) valueCheck {
 	}
 }
 
+var agePattern = regexp.MustCompile(`^(\d{1,15})([YMDhms])$`)
+
+// ParseAge reads a stream's form of time, such as 7D.
+func ParseAge(value any) (time.Duration, bool) {
+	const day = 24 * time.Hour
+	written, _ := value.(string)
+	parts := agePattern.FindStringSubmatch(written)
+	if parts == nil {
+		return 0, false
+	}
+	unit := map[string]time.Duration{"Y": 365 * day, "M": 30 * day, "D": day, "h": time.Hour, "m": time.Minute, "s": time.Second}[parts[2]]
+	number, _ := strconv.ParseInt(parts[1], 10, 64)
+	return min(time.Duration(number), amqp.Forever/unit) * unit, number > 0
+}
+
+func age(value any) string {
+	if _, ok := ParseAge(value); !ok {
+		return "a number above zero and a unit (Y, M, D, h, m or s), such as 7D"
+	}
+	return ""
+}
+
 func anything(any) string { return "" }
 
 var (
@@ -51,7 +76,9 @@ var (
 	positive   = wholeNumber(1, math.MaxInt64)
 	promotions = oneOf("always", "when-synced")
 
-	exchangeArguments = map[string]valueCheck{"alternate-exchange": text}
+	exchangeArguments = map[string]valueCheck{
+		"alternate-exchange": text, "x-delayed-type": anything, "hash-header": anything, "hash-property": anything,
+	}
 
 	// sharedKeys are valid in a policy, and with "x-" in front as a queue's arguments.
 	sharedKeys = map[string]valueCheck{
@@ -73,18 +100,21 @@ var (
 		"dead-letter-strategy":          oneOf("at-most-once", "at-least-once"),
 		"max-in-memory-length":          count,
 		"max-in-memory-bytes":           count,
-		"max-age":                       text,
+		"max-age":                       age,
 		"initial-cluster-size":          positive,
 		"stream-max-segment-size-bytes": count,
 		"stream-filter-size-bytes":      count,
 	}
 
 	queueArguments = withSharedKeys("x-", map[string]valueCheck{
-		"x-max-priority":              wholeNumber(0, 255),
-		"x-single-active-consumer":    ofType[bool]("true or false"),
-		"x-queue-type":                oneOf("classic", "quorum", "stream"),
-		"x-quorum-initial-group-size": positive,
-		"x-quorum-target-group-size":  positive,
+		"x-delivery-limit":                anything,
+		"x-queue-master-locator":          anything,
+		"x-stream-max-segment-size-bytes": wholeNumber(0, 3_000_000_000),
+		"x-max-priority":                  wholeNumber(0, 255),
+		"x-single-active-consumer":        ofType[bool]("true or false"),
+		"x-queue-type":                    oneOf("classic", "quorum", "stream"),
+		"x-quorum-initial-group-size":     positive,
+		"x-quorum-target-group-size":      positive,
 	})
 
 	policyKeys = withSharedKeys("", map[string]valueCheck{
@@ -101,7 +131,9 @@ var (
 
 func withSharedKeys(prefix string, own map[string]valueCheck) map[string]valueCheck {
 	for key, check := range sharedKeys {
-		own[prefix+key] = check
+		if own[prefix+key] == nil {
+			own[prefix+key] = check
+		}
 	}
 	return own
 }
@@ -125,20 +157,4 @@ func checkArguments(owner string, arguments amqp.Table, checks map[string]valueC
 		}
 	}
 	return nil
-}
-
-func checkQueueArguments(q *Queue) *amqp.Error {
-	if q.Arguments["x-dead-letter-routing-key"] != nil && q.Arguments["x-dead-letter-exchange"] == nil {
-		return amqp.Errorf(amqp.PreconditionFailed,
-			"invalid arg 'x-dead-letter-routing-key' for %s: it needs x-dead-letter-exchange", q.Describe("queue"))
-	}
-	return checkArguments(q.Describe("queue"), q.Arguments, queueArguments)
-}
-
-// Type returns "classic", "quorum" or "stream".
-func (q *Queue) Type() string {
-	if kind, ok := q.Arguments["x-queue-type"].(string); ok {
-		return kind
-	}
-	return "classic"
 }

@@ -9,7 +9,12 @@ import (
 )
 
 var deathReasons = map[history.Cause]string{
-	history.Rejected: "rejected", history.Expired: "expired", history.Overflow: "maxlen",
+	history.Rejected: "rejected", history.Expired: "expired", history.Overflow: "maxlen", history.DeliveryLimit: "delivery_limit",
+}
+
+// IsDeath reports whether a removal for that cause goes to the dead-letter exchange, if there is one.
+func IsDeath(cause history.Cause) bool {
+	return cause == history.Rejected || cause == history.Expired || cause == history.Overflow || cause == history.DeliveryLimit
 }
 
 // DeadLetter is a message as a queue republishes it.
@@ -17,14 +22,18 @@ type DeadLetter struct {
 	Content *amqp.Content
 	Route   Route // without the queues that would close a cycle
 	Cycled  []history.QueueID
+	forks   bool // it is bound for several queues, delayed or cycled ones included
 }
 
 // Circles reports whether the message has gone round a cycle that no rejection broke and the broker missed.
 func (d *DeadLetter) Circles() bool { return d.Content.Laps > len(deaths(d.Content.Headers)) }
 
+// Forks reports whether its copies go on branches of their own.
+func (d *DeadLetter) Forks() bool { return d.forks }
+
 // Branch returns the branch on which a copy goes to one of the queues, cycled or not.
 func (d *DeadLetter) Branch(from, target history.QueueID) history.QueueID {
-	if len(d.Route.Queues)+len(d.Cycled) > 1 {
+	if d.forks {
 		return from.Fork(target)
 	}
 	return from
@@ -35,15 +44,19 @@ func (t *Topology) DeadLetter(from history.QueueID, original *amqp.Content, caus
 	q, settings := t.QueueByID(from)
 	content := *original
 	content.Exchange, content.Expiration = *settings.DeadLetterExchange, ""
+	content.Died, content.Present = true, content.Present&^amqp.HasExpiration
 	content.Headers = t.recordDeath(original, q.Name.Name, deathReasons[cause], when)
 	if content.Laps++; cause == history.Rejected {
 		content.Laps = 0
 	}
 	if key := settings.DeadLetterRoutingKey; key != nil {
-		content.RoutingKey, content.ExtraKeys = *key, nil
-		delete(content.Headers, "CC")
+		content.RoutingKey, content.ExtraKeys, content.Blind = *key, nil, 0
+		if !t.profile.MessageContainers {
+			delete(content.Headers, "CC")
+		}
 	}
 	letter := DeadLetter{Content: &content, Route: t.Route(q.Vhost, &content)}
+	letter.forks = len(t.Eventually(letter.Route).Queues) > 1
 	letter.Route.Queues = slices.DeleteFunc(letter.Route.Queues, func(id history.QueueID) bool {
 		cycles := closesCycle(deaths(content.Headers), t.byID[id].Name.Name)
 		if cycles {
@@ -68,8 +81,13 @@ func deaths(headers amqp.Table) []amqp.Table {
 // recordDeath returns the original's headers with this death first in x-death.
 func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, when amqp.Timestamp) amqp.Table {
 	keys := []any{original.RoutingKey}
-	for _, key := range original.Headers.Strings("CC") {
+	for _, key := range original.ExtraKeys[:len(original.ExtraKeys)-original.Blind] {
 		keys = append(keys, key)
+	}
+	headers := amqp.Table{}
+	maps.Copy(headers, original.Headers)
+	if !original.Died && !t.profile.TrustsDeathHeader {
+		delete(headers, "x-death")
 	}
 	death := amqp.Table{
 		"count": int64(1), "exchange": original.Exchange, "queue": queue, "reason": reason,
@@ -79,12 +97,12 @@ func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, whe
 		death["original-expiration"] = original.Expiration
 	}
 	var others []any
-	for _, earlier := range deaths(original.Headers) {
+	for _, earlier := range deaths(headers) {
 		if earlier["queue"] != queue || earlier["reason"] != reason {
 			others = append(others, earlier)
 			continue
 		}
-		count, _ := earlier["count"].(int64)
+		count, _ := amqp.Widen(earlier["count"]).(int64)
 		death = maps.Clone(earlier)
 		death["count"] = count + 1
 	}
@@ -92,12 +110,10 @@ func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, whe
 		slices.Reverse(others)
 	}
 
-	headers := amqp.Table{}
-	maps.Copy(headers, original.Headers)
 	summarise := func(prefix string) {
 		headers[prefix+"exchange"], headers[prefix+"queue"], headers[prefix+"reason"] = original.Exchange, queue, reason
 	}
-	if headers["x-death"] == nil {
+	if !headers.Has("x-death") && !t.profile.NoFirstDeathHeaders {
 		summarise("x-first-death-")
 	}
 	if t.profile.LastDeathHeaders {

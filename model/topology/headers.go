@@ -13,17 +13,29 @@ type headersMatcher []*Binding
 
 func (m *headersMatcher) add(b *Binding) { *m = append(*m, b) }
 
-func (m *headersMatcher) match(into []*Binding, _ string, headers amqp.Table) []*Binding {
+func (m *headersMatcher) match(into []*Binding, _ string, content *amqp.Content) []*Binding {
 	for _, b := range *m {
-		if headersMatch(b.Arguments, headers) {
+		if headersMatch(b.Arguments, content.Headers) {
 			into = append(into, b)
 		}
 	}
 	return into
 }
 
+// bare drops the type that AMQP gives a value, and RabbitMQ does not compare.
+func bare(value any) any {
+	switch value := value.(type) {
+	case []byte:
+		return string(value)
+	case amqp.Timestamp:
+		return int64(value)
+	}
+	return amqp.Widen(value)
+}
+
 // sameValue compares as RabbitMQ does, to which 2 and 2.0 are equal.
 func sameValue(a, b any) bool {
+	a, b = bare(a), bare(b)
 	isFloatOf := func(x, y any) bool {
 		whole, isWhole := y.(int64)
 		return isWhole && x == float64(whole)

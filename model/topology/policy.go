@@ -135,7 +135,8 @@ func (t *Topology) appliesTo(p *policy, kind string) bool {
 	switch {
 	case kind == "exchange":
 		return p.ApplyTo == "all" || p.ApplyTo == "exchanges"
-	case kind == "classic" && slices.ContainsFunc(t.profile.NotForClassic, func(key string) bool { return p.Definition[key] != nil }):
+	case kind == Classic && slices.ContainsFunc(t.profile.NotForClassic, p.Definition.Has),
+		slices.ContainsFunc(queueTypes[kind].unsupportedPolicy, p.Definition.Has):
 		return false
 	}
 	return p.ApplyTo == "all" || p.ApplyTo == "queues" || strings.HasPrefix(p.ApplyTo, kind)
@@ -143,7 +144,7 @@ func (t *Topology) appliesTo(p *policy, kind string) bool {
 
 func (t *Topology) definition(name Name, kind string, operator bool) amqp.Table {
 	if best := t.contenders(name, kind, operator); len(best) > 0 {
-		return best[0].Definition
+		return t.understood(best[0].Definition)
 	}
 	return nil
 }

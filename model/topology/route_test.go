@@ -150,7 +150,7 @@ func TestATopicBindingMatchesAsTheNaiveMatcherSays(t *testing.T) {
 		b := topology.Binding{RoutingKey: pattern}
 		for _, key := range keys {
 			key = strings.ReplaceAll(key, "*", "b")
-			if got := b.Matches("topic", &amqp.Content{RoutingKey: key}); got != follows("topic", b, key, nil) {
+			if got := b.Matches(&topology.Exchange{Type: "topic"}, &amqp.Content{RoutingKey: key}); got != follows("topic", b, key, nil) {
 				t.Fatalf("%q matches %q: got %v", pattern, key, got)
 			}
 		}
@@ -160,7 +160,7 @@ func TestATopicBindingMatchesAsTheNaiveMatcherSays(t *testing.T) {
 func TestHeadersCompareNumbersByValue(t *testing.T) {
 	b := topology.Binding{Arguments: amqp.Table{"size": int64(2)}}
 	for value, want := range map[any]bool{int64(2): true, 2.0: true, 2.5: false, "2": false} {
-		if got := b.Matches("headers", &amqp.Content{Headers: amqp.Table{"size": value}}); got != want {
+		if got := b.Matches(&topology.Exchange{Type: "headers"}, &amqp.Content{Headers: amqp.Table{"size": value}}); got != want {
 			t.Errorf("2 matches %T %v: got %v", value, value, got)
 		}
 	}

@@ -1,12 +1,14 @@
 package topology
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -17,6 +19,10 @@ type Settings struct {
 	DeadLetterRoutingKey *string
 	Mirroring            Mirroring
 	SyncsBeforeConfirm   bool
+	Lazy                 bool           // the bodies of ready messages are on disk, not in memory
+	ConsumerTimeout      *time.Duration // in place of the broker's
+	Copies               int            // of a quorum queue or a stream, as far as there are nodes
+	Retention            stream.Retention
 }
 
 // Mirroring is a classic queue's ha-* policy.
@@ -32,7 +38,10 @@ type Mirroring struct {
 	PromoteOnShutdown bool
 }
 
-const defaultSyncBatch = 4096
+const (
+	defaultSyncBatch = 4096
+	ample            = 1 << 30 // fits an int on every CPU
+)
 
 // sources is where a queue's settings come from.
 type sources struct{ arguments, policy, operator amqp.Table }
@@ -57,6 +66,22 @@ func (s sources) first(key string) any {
 	return nil
 }
 
+// policyFirst resolves a setting on which a policy beats an argument.
+func (s sources) policyFirst(key string) sources {
+	if s.policy[key] != nil || s.operator[key] != nil {
+		s.arguments = nil
+	}
+	return s
+}
+
+// millis resolves a limit that is a time, or returns nil.
+func (s sources) millis(key string) *time.Duration {
+	if limit := s.smallest(key, queue.Unlimited); limit != queue.Unlimited {
+		return new(time.Duration(max(0, min(limit, amqp.LongestTTL))) * time.Millisecond)
+	}
+	return nil
+}
+
 func optionalText(value any) *string {
 	if text, ok := value.(string); ok {
 		return &text
@@ -70,13 +95,29 @@ func (t *Topology) resolveQueue(q *Queue) *Settings {
 		Rules:                queue.DefaultRules,
 		DeadLetterExchange:   optionalText(from.first("dead-letter-exchange")),
 		DeadLetterRoutingKey: optionalText(from.first("dead-letter-routing-key")),
-		Mirroring:            resolveMirroring(sources{policy: from.policy, operator: from.operator}),
+		ConsumerTimeout:      from.millis("consumer-timeout"),
+		Lazy:                 q.Type() != Classic || t.profile.AlwaysLazy || from.first("queue-mode") == "lazy",
 	}
-	if millis := from.smallest("message-ttl", queue.Unlimited); millis != queue.Unlimited {
-		s.TTL = time.Duration(millis) * time.Millisecond
-	}
+	s.TTL = *cmp.Or(from.millis("message-ttl"), &s.TTL)
+	s.Expires = *cmp.Or(from.millis("expires"), &s.Expires)
 	s.MaxLength = from.smallest("max-length", queue.Unlimited)
 	s.MaxBytes = from.smallest("max-length-bytes", queue.Unlimited)
+	s.SingleActive = q.Arguments["x-single-active-consumer"] == true
+	switch q.Type() {
+	case Quorum:
+		t.resolveQuorum(s, from)
+	case Stream:
+		resolveStream(s, from)
+	default:
+		t.resolveClassic(s, from)
+		if q.Owner == 0 {
+			s.Mirroring = resolveMirroring(sources{policy: from.policy, operator: from.operator})
+		}
+	}
+	return s
+}
+
+func (t *Topology) resolveClassic(s *Settings, from sources) {
 	switch from.first("overflow") {
 	case "reject-publish":
 		s.Overflow = queue.RejectPublish
@@ -84,10 +125,60 @@ func (t *Topology) resolveQueue(q *Queue) *Settings {
 		s.Overflow = queue.RejectPublishDLX
 	}
 	s.SyncsBeforeConfirm = t.profile.SyncsBeforeConfirm && from.first("queue-version") != int64(2)
-	maxPriority, _ := q.Arguments["x-max-priority"].(int64)
+	maxPriority, _ := from.arguments["x-max-priority"].(int64)
 	s.MaxPriority = uint8(maxPriority)
-	s.SingleActive = q.Arguments["x-single-active-consumer"] == true
-	return s
+}
+
+func (t *Topology) resolveQuorum(s *Settings, from sources) {
+	const usualCopies = 3
+	s.Quorum, s.SyncsBeforeConfirm = &t.profile.Quorum, true
+	if from.policyFirst("overflow").first("overflow") == "reject-publish" {
+		s.Overflow = queue.RejectPublish
+	}
+	if s.Quorum.PolicyExpiresWins {
+		s.Expires = *cmp.Or(from.policyFirst("expires").millis("expires"), &s.Expires)
+	}
+	s.AtLeastOnce = s.DeadLetterExchange != nil && s.Overflow == queue.RejectPublish && from.first("dead-letter-strategy") == "at-least-once"
+	s.DeliveryLimit = deliveryLimit(from, s.Quorum.DefaultLimit)
+	s.Copies = usualCopies
+	if size, ok := from.arguments["x-quorum-initial-group-size"].(int64); ok {
+		s.Copies = int(min(size, ample))
+	}
+}
+
+// deliveryLimit takes the smallest limit. RabbitMQ never checks the argument's type.
+func deliveryLimit(from sources, usual int64) int64 {
+	limit, given := queue.Unlimited, false
+	for _, value := range []any{from.arguments["x-delivery-limit"], from.policy["delivery-limit"], from.operator["delivery-limit"]} {
+		n, isWhole := value.(int64)
+		switch {
+		case isWhole && (n >= 0 || usual == 0):
+			limit = min(limit, n)
+		case value != nil && usual == 0:
+			limit = min(limit, queue.Unlimited-1) // never reached, but it keeps returns at the front
+		}
+		given = given || isWhole
+	}
+	if !given && usual != 0 {
+		return usual
+	}
+	return limit
+}
+
+func resolveStream(s *Settings, from sources) {
+	const usualSegment = 500_000_000
+	s.Retention = stream.Retention{
+		Bytes:   from.policyFirst("max-length-bytes").smallest("max-length-bytes", queue.Unlimited),
+		Segment: from.policyFirst("stream-max-segment-size-bytes").smallest("stream-max-segment-size-bytes", queue.Unlimited),
+		Age:     amqp.Forever,
+	}
+	if s.Retention.Segment == queue.Unlimited {
+		s.Retention.Segment = usualSegment
+	}
+	if age, ok := ParseAge(from.policyFirst("max-age").first("max-age")); ok {
+		s.Retention.Age = age
+	}
+	s.Copies = int(from.policyFirst("initial-cluster-size").smallest("initial-cluster-size", ample))
 }
 
 func resolveMirroring(from sources) Mirroring {
@@ -99,7 +190,6 @@ func resolveMirroring(from sources) Mirroring {
 		PromoteOnFailure:  from.first("ha-promote-on-failure") != "when-synced",
 		PromoteOnShutdown: from.first("ha-promote-on-shutdown") == "always",
 	}
-	const ample = 1 << 30 // fits an int on every CPU
 	if batch, ok := from.first("ha-sync-batch-size").(int64); ok {
 		m.SyncBatch = int(min(batch, ample))
 	}

@@ -35,7 +35,7 @@ func (n *topicNode) add(b *Binding) {
 }
 
 // match advances all live nodes a word at a time, since backtracking over "#.#.#" is exponential.
-func (n *topicNode) match(into []*Binding, routingKey string, _ amqp.Table) []*Binding {
+func (n *topicNode) match(into []*Binding, routingKey string, _ *amqp.Content) []*Binding {
 	var live topicFrontier
 	live.enter(n)
 	for _, word := range topicWords(routingKey) {

@@ -3,6 +3,7 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -25,24 +26,28 @@ func (n Name) Describe(kind string) string {
 // Exchange is an exchange as declared.
 type Exchange struct {
 	Name
-	Type      string
-	Durable   bool
-	Internal  bool
-	Arguments amqp.Table
+	Type       string
+	Durable    bool
+	AutoDelete bool // it goes with the last binding from it
+	Internal   bool
+	Arguments  amqp.Table
 }
 
 // Queue is a queue as declared.
 type Queue struct {
 	Name
-	ID        history.QueueID
-	Durable   bool
-	Arguments amqp.Table
+	ID          history.QueueID
+	Durable     bool
+	AutoDelete  bool   // it goes with its last consumer
+	Owner       uint32 // the connection that it is exclusive to, if any
+	ServerNamed bool
+	Arguments   amqp.Table
 }
 
 // Topology is one copy of the metadata. Any number of goroutines may read one that nobody changes.
 type Topology struct {
 	profile   *version.Profile
-	vhosts    map[string]bool
+	vhosts    map[string]string // with the default type of queue, or ""
 	exchanges map[Name]*exchange
 	queues    map[Name]*resolvedQueue
 	byID      []*resolvedQueue // nil where there is none
@@ -62,7 +67,7 @@ var builtInExchanges = map[string]string{
 // New returns a topology with no vhosts.
 func New(profile *version.Profile) *Topology {
 	return &Topology{
-		profile: profile, vhosts: map[string]bool{},
+		profile: profile, vhosts: map[string]string{},
 		exchanges: map[Name]*exchange{}, queues: map[Name]*resolvedQueue{},
 	}
 }
@@ -77,7 +82,7 @@ func (t *Topology) Clone() *Topology {
 		queues: maps.Clone(t.queues), byID: slices.Clone(t.byID), policies: slices.Clone(t.policies),
 	}
 	for name, x := range t.exchanges {
-		copied := &exchange{Exchange: x.Exchange, alternate: x.alternate}
+		copied := &exchange{Exchange: x.Exchange, alternate: x.alternate, profile: x.profile}
 		copied.rebuild(x.bindings)
 		clone.exchanges[name] = copied
 	}
@@ -86,17 +91,30 @@ func (t *Topology) Clone() *Topology {
 
 // AddVhost creates a vhost with its built-in exchanges, unless it exists.
 func (t *Topology) AddVhost(vhost string) {
-	if t.vhosts[vhost] {
+	if t.HasVhost(vhost) {
 		return
 	}
-	t.vhosts[vhost] = true
+	t.vhosts[vhost] = ""
 	for name, kind := range builtInExchanges {
 		t.addExchange(Exchange{Name: Name{vhost, name}, Type: kind, Durable: true})
+	}
+	t.addExchange(Exchange{Name: Name{vhost, "amq.rabbitmq.trace"}, Type: "topic", Durable: true, Internal: true})
+	if vhost == "/" && t.profile.LogExchange {
+		t.addExchange(Exchange{Name: Name{vhost, "amq.rabbitmq.log"}, Type: "topic", Durable: true, Internal: true})
 	}
 }
 
 // HasVhost reports whether a vhost exists.
-func (t *Topology) HasVhost(vhost string) bool { return t.vhosts[vhost] }
+func (t *Topology) HasVhost(vhost string) bool {
+	_, exists := t.vhosts[vhost]
+	return exists
+}
+
+// SetDefaultQueueType gives a vhost a type for the queues declared from now on that name none, and can have it.
+func (t *Topology) SetDefaultQueueType(vhost, kind string) {
+	t.AddVhost(vhost)
+	t.vhosts[vhost] = kind
+}
 
 // Exchange looks up an exchange.
 func (t *Topology) Exchange(name Name) (*Exchange, *amqp.Error) {
@@ -135,31 +153,40 @@ func (t *Topology) Queues() []*Queue {
 
 // DeclareExchange creates an exchange, or checks that the one of that name is equivalent.
 func (t *Topology) DeclareExchange(x Exchange) *amqp.Error {
-	if x.Name.Name == "" {
-		return errDefaultExchange
+	if err := t.checkExchangeType(x.Type); err != nil {
+		return err
 	}
-	if !IsExchangeType(x.Type) {
-		code := amqp.PreconditionFailed
-		if t.profile.UnknownExchangeTypeIsFatal {
-			code = amqp.CommandInvalid
-		}
-		return amqp.Errorf(code, "unknown exchange type '%s'", x.Type)
+	if x.Name.Name == "" {
+		return ErrDefaultExchange
 	}
 	if old := t.exchanges[x.Name]; old != nil {
 		return checkEquivalent(x.Describe("exchange"), old.comparable(), x.comparable())
 	}
-	if err := checkUnreserved("exchange", x.Name); err != nil {
-		return err
+	err := cmp.Or(checkUnreserved("exchange", x.Name), checkArguments(x.Describe("exchange"), x.Arguments, exchangeArguments))
+	if err == nil && x.Type == DelayedExchange {
+		err = t.checkDelayed(&x)
 	}
-	if err := checkArguments(x.Describe("exchange"), x.Arguments, exchangeArguments); err != nil {
-		return err
+	if err == nil && x.RoutesAs() == HashExchange {
+		err = checkHashing(&x)
 	}
-	t.addExchange(x)
-	return nil
+	if err == nil {
+		t.addExchange(x)
+	}
+	return err
+}
+
+func (t *Topology) checkExchangeType(kind string) *amqp.Error {
+	switch {
+	case IsExchangeType(kind):
+		return nil
+	case t.profile.UnknownExchangeTypeIsFatal:
+		return amqp.Errorf(amqp.CommandInvalid, "unknown exchange type '%s'", kind)
+	}
+	return amqp.Errorf(amqp.PreconditionFailed, "unknown exchange type '%s'", kind)
 }
 
 func (t *Topology) addExchange(declared Exchange) {
-	x := &exchange{Exchange: declared}
+	x := &exchange{Exchange: declared, profile: t.profile}
 	x.rebuild(nil)
 	t.resolveExchange(x)
 	t.exchanges[x.Name] = x
@@ -168,7 +195,7 @@ func (t *Topology) addExchange(declared Exchange) {
 // DeleteExchange removes an exchange, if it exists, with the bindings from and to it.
 func (t *Topology) DeleteExchange(name Name, ifUnused bool) *amqp.Error {
 	if name.Name == "" {
-		return errDefaultExchange
+		return ErrDefaultExchange
 	}
 	if err := checkUnreserved("exchange", name); err != nil {
 		return err
@@ -176,24 +203,53 @@ func (t *Topology) DeleteExchange(name Name, ifUnused bool) *amqp.Error {
 	if x := t.exchanges[name]; x != nil && ifUnused && len(x.bindings) > 0 {
 		return amqp.Errorf(amqp.PreconditionFailed, "%s in use", name.Describe("exchange"))
 	}
+	t.removeExchange(name)
+	return nil
+}
+
+func (t *Topology) removeExchange(name Name) {
 	delete(t.exchanges, name)
 	t.unbindAll(func(b *Binding) bool { return b.ToExchange && b.destination() == name })
-	return nil
 }
 
 // DeclareQueue creates a queue, or checks that the one of that name is equivalent.
 func (t *Topology) DeclareQueue(q Queue) *amqp.Error {
-	if err := checkUnreserved("queue", q.Name); err != nil {
-		return err
+	exists, err := t.CheckDeclaration(&q)
+	if err == nil && !exists {
+		t.addQueue(q)
 	}
-	if old := t.queues[q.Name]; old != nil {
-		return checkEquivalent(q.Describe("queue"), old.comparable(), q.comparable())
+	return err
+}
+
+// CheckDeclaration puts a queue in the form that the broker keeps, and says what DeclareQueue would make of it.
+func (t *Topology) CheckDeclaration(q *Queue) (exists bool, err *amqp.Error) {
+	if err := checkUnreserved("queue", q.Name); err != nil && !q.ServerNamed {
+		return false, err
 	}
-	if err := checkQueueArguments(&q); err != nil {
-		return err
+	q.Arguments, q.Durable = t.understood(q.Arguments), q.Durable && q.Owner == 0
+	if usual := t.vhosts[q.Vhost]; usual != "" && q.Durable && !q.AutoDelete && !q.Arguments.Has("x-queue-type") {
+		q.Arguments["x-queue-type"] = usual
 	}
-	t.addQueue(q)
+	switch old := t.queues[q.Name]; {
+	case old == nil:
+		return false, t.checkQueue(q)
+	case old.Owner != q.Owner:
+		return true, old.locked()
+	default:
+		return true, checkEquivalent(q.Describe("queue"), t.comparable(&old.Queue, old.Type()), t.comparable(q, old.Type()))
+	}
+}
+
+// CheckAccess refuses a connection the use of another's exclusive queue.
+func (q *Queue) CheckAccess(connection uint32) *amqp.Error {
+	if q.Owner != 0 && q.Owner != connection {
+		return q.locked()
+	}
 	return nil
+}
+
+func (q *Queue) locked() *amqp.Error {
+	return amqp.Errorf(amqp.ResourceLocked, "cannot obtain exclusive access to locked %s", q.Describe("queue"))
 }
 
 func (t *Topology) addQueue(declared Queue) {
@@ -225,7 +281,8 @@ func (t *Topology) TransientExchanges() []Name {
 	return names
 }
 
-var errDefaultExchange = amqp.Errorf(amqp.AccessRefused, "operation not permitted on the default exchange")
+// ErrDefaultExchange refuses anything but a publish on the default exchange.
+var ErrDefaultExchange = amqp.Errorf(amqp.AccessRefused, "operation not permitted on the default exchange")
 
 func checkUnreserved(kind string, name Name) *amqp.Error {
 	if strings.HasPrefix(name.Name, "amq.") {
@@ -237,27 +294,40 @@ func checkUnreserved(kind string, name Name) *amqp.Error {
 // comparable returns what a redeclaration must repeat.
 func (x *Exchange) comparable() amqp.Table {
 	return amqp.Table{
-		"type": x.Type, "durable": x.Durable, "internal": x.Internal,
-		"alternate-exchange": x.Arguments["alternate-exchange"],
+		"type": x.Type, "durable": x.Durable, "internal": x.Internal, "auto_delete": x.AutoDelete,
+		"alternate-exchange": amqp.Widen(x.Arguments["alternate-exchange"]),
 	}
 }
 
-func (q *Queue) comparable() amqp.Table {
-	fields := amqp.Table{"durable": q.Durable}
+func (t *Topology) comparable(q *Queue, kind string) amqp.Table {
+	fields := amqp.Table{"durable": q.Durable, "auto_delete": q.AutoDelete}
 	for key := range queueArguments {
-		fields[key] = q.Arguments[key]
+		switch value, given := q.Arguments[key]; {
+		case !t.takes(kind, key):
+		case given && value == nil:
+			fields[key] = "void"
+		default:
+			fields[key] = value
+		}
 	}
 	if fields["x-queue-type"] == nil {
-		fields["x-queue-type"] = "classic"
+		fields["x-queue-type"] = Classic
 	}
 	return fields
+}
+
+func orNone(value any) any {
+	if value == nil {
+		return "none"
+	}
+	return value
 }
 
 func checkEquivalent(what string, current, received amqp.Table) *amqp.Error {
 	for _, key := range slices.Sorted(maps.Keys(current)) {
 		if !reflect.DeepEqual(current[key], received[key]) {
 			return amqp.Errorf(amqp.PreconditionFailed, "inequivalent arg '%s' for %s: received '%v' but current is '%v'",
-				key, what, received[key], current[key])
+				key, what, orNone(received[key]), orNone(current[key]))
 		}
 	}
 	return nil

@@ -2,7 +2,10 @@
 // slots, so that large values are written in place. It knows nothing else.
 package deque
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Deque is a first-in, first-out sequence with indexed access. The zero value is empty.
 // A pointer to a slot is good until the next Grow or Push.
@@ -68,6 +71,9 @@ func (d *Deque[T]) All() iter.Seq[*T] {
 		}
 	}
 }
+
+// Clone returns a copy that can be changed on its own.
+func (d *Deque[T]) Clone() Deque[T] { return Deque[T]{slices.Clone(d.slots), d.head, d.count} }
 
 func (d *Deque[T]) double() {
 	slots := make([]T, max(4, 2*len(d.slots)))

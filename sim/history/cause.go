@@ -21,7 +21,11 @@ const (
 	Rejected
 	Expired
 	Overflow
+	DeliveryLimit
 	Purged
+	AutoDeleted
+	QueueExpired
+	Truncated
 	DeadLetterUnroutable
 	DeadLetterCycle
 	DeadLetterLost
@@ -36,6 +40,7 @@ const (
 	UnsyncedMirrorPromoted
 	UnreplicatedAtPromotion
 	PartitionLoser
+	DelayedLost
 
 	// A consumer lets a message go.
 	AckedBeforeEffect
@@ -50,6 +55,9 @@ const (
 	RequeuedAfterError
 	MirrorPromoted
 	NodeRestarted
+	LeaderElected
+	AckTimedOut
+	StreamReread
 	DeadLetterRetry
 	RoutedTwice
 	CompetingConsumers
@@ -74,6 +82,9 @@ const (
 	AwaitingConfirm
 	CannotConnect
 	AlwaysRefused
+	Blocked
+	DeadLetterStuck
+	StreamSkipped
 
 	// The cluster changes.
 	Declared
@@ -82,6 +93,9 @@ const (
 	NodeJoined
 	MinorityPaused
 	SplitBrain
+	AlarmRaised
+	AlarmCleared
+	ForcedRecovery
 
 	causeCount
 )
@@ -101,6 +115,10 @@ var causes = [causeCount]struct{ name, meaning string }{
 	Rejected:             {"rejected", "a consumer rejected it, and the queue has no dead-letter exchange"},
 	Expired:              {"expired", "its TTL ran out, and the queue has no dead-letter exchange"},
 	Overflow:             {"overflow", "the queue was at its length limit"},
+	DeliveryLimit:        {"delivery-limit", "it was returned more often than the delivery limit, and the queue has no dead-letter exchange"},
+	AutoDeleted:          {"auto-deleted", "the queue deleted itself when its last consumer went"},
+	QueueExpired:         {"queue-expired", "the queue went unused for its x-expires, and was deleted"},
+	Truncated:            {"truncated", "the stream's retention dropped it"},
 	Purged:               {"purged", "the queue was purged or deleted"},
 	DeadLetterUnroutable: {"dead-letter-unroutable", "the dead-letter exchange is missing or routed it nowhere"},
 	DeadLetterCycle:      {"dead-letter-cycle", "it came round to the same queue with no rejection between, so the broker dropped it"},
@@ -114,6 +132,7 @@ var causes = [causeCount]struct{ name, meaning string }{
 	NodeLost:                {"node-lost", "the node that held it went down, and the queue did not get it back"},
 	UnsyncedMirrorPromoted:  {"unsynced-mirror-promoted", "a mirror that had never been given it was promoted to master"},
 	UnreplicatedAtPromotion: {"unreplicated-at-promotion", "it had not yet reached the mirror that was promoted"},
+	DelayedLost:             {"delayed-lost", "it was waiting in a delayed exchange, which keeps it on one node only"},
 	PartitionLoser:          {"partition-loser", "only the losing side of a partition held it, and that side was restarted"},
 
 	AckedBeforeEffect: {"acked-before-effect", "the consumer acknowledged it first, then never applied it"},
@@ -127,6 +146,9 @@ var causes = [causeCount]struct{ name, meaning string }{
 	RequeuedAfterError: {"requeued", "the handler failed and requeued it"},
 	MirrorPromoted:     {"mirror-promoted", "a promoted mirror delivered it again"},
 	NodeRestarted:      {"node-restarted", "a restarted node read it back from disk"},
+	LeaderElected:      {"leader-elected", "a new leader took the queue over"},
+	AckTimedOut:        {"consumer-timeout", "a delivery outlasted consumer_timeout, so the broker closed its channel and redelivered"},
+	StreamReread:       {"stream-reread", "a consumer read that part of the stream again"},
 	DeadLetterRetry:    {"dead-letter-retry", "it came back through a dead-letter exchange"},
 	RoutedTwice:        {"routed-twice", "it reached the same consumer by two routes"},
 	CompetingConsumers: {"competing-consumers", "two instances handled messages of one key at once"},
@@ -148,6 +170,9 @@ var causes = [causeCount]struct{ name, meaning string }{
 	NotConsuming:    {"not-consuming", "no consumer is taking messages from the queue"},
 	AwaitingConfirm: {"awaiting-confirm", "the producer waits for a confirm that will never come"},
 	CannotConnect:   {"cannot-connect", "the producer has no working connection and will not get one"},
+	Blocked:         {"blocked", "a memory or disk alarm blocks the producer's connection, and never clears"},
+	DeadLetterStuck: {"dead-letter-stuck", "it is dead-lettered at least once, and no target queue will confirm it"},
+	StreamSkipped:   {"stream-skipped", "the stream holds it, but a consumer started after it or passed it by"},
 	AlwaysRefused:   {"always-refused", "the broker refuses every resend"},
 
 	Declared:         {"declared", "it was declared"},
@@ -155,6 +180,9 @@ var causes = [causeCount]struct{ name, meaning string }{
 	PeerLost:         {"peer-lost", "lost contact with another node"},
 	NodeJoined:       {"node-joined", "is running again"},
 	MinorityPaused:   {"minority-paused", "pauses, as it cannot see a majority"},
+	AlarmRaised:      {"alarm-raised", "raises an alarm, which blocks publishers on every node"},
+	AlarmCleared:     {"alarm-cleared", "clears its alarm"},
+	ForcedRecovery:   {"forced-recovery", "most members have lost their data, so the queue starts again from the best copy left"},
 	SplitBrain:       {"split-brain", "finds that the cluster has split"},
 }
 

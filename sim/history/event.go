@@ -50,6 +50,8 @@ const (
 	Outage
 	// Unacked marks a held copy that is out with a consumer.
 	Unacked
+	// Retained marks a copy in a stream, which keeps it whether or not it has been handled.
+	Retained
 )
 
 // Kind says what happened.
@@ -82,7 +84,7 @@ const (
 	Livelocked
 	// Unfinished: at the end Client still has Value messages to send, the first being Message, for Cause.
 	Unfinished
-	// Held: at the end Queue, or else Client's memory, holds Message, of Branch. Unacked.
+	// Held: at the end Queue, or else Client's memory, holds Message, of Branch. Unacked, Retained, DeadLettered.
 	Held
 )
 
@@ -99,7 +101,9 @@ const (
 	Requeued
 	// Removed: Copy leaves Node's Queue, for Cause. DeadLettered, Outage.
 	Removed
-	// QueueUp: Node becomes Queue's master, for Cause. Restored events follow.
+	// Delayed: Node's delayed exchange keeps Message, of Branch, for Value milliseconds.
+	Delayed
+	// QueueUp: Node becomes Queue's master or leader, for Cause. Restored events follow.
 	QueueUp
 	// Restored: a new master has Copy, for Cause.
 	Restored

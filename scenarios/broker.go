@@ -1,0 +1,78 @@
+package scenarios
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/scenarios/document"
+)
+
+// Broker is the cluster and topology of a scenario or an export, without a workload.
+type Broker struct {
+	Config broker.Config
+	Notes  []string
+}
+
+// Version returns the RabbitMQ series that it follows.
+func (b *Broker) Version() string { return b.Config.Topology.Profile().Name }
+
+// LoadBroker reads a scenario, a definitions export or, if the argument is empty, nothing.
+// A version or a number of nodes that is not zero replaces the file's.
+func LoadBroker(argument, version string, nodes int) (*Broker, error) {
+	from, tree, err := readBrokerTree(argument)
+	if err != nil {
+		return nil, err
+	}
+	settings := cmp.Or(tree.Get("broker"), &document.Node{Kind: document.Map})
+	if version != "" && settings.Kind == document.Map {
+		settings.Put("version", document.NewString(document.Position{Source: "--broker"}, version))
+	}
+	if nodes != 0 && settings.Kind == document.Map {
+		settings.Put("nodes", &document.Node{Position: document.Position{Source: "--nodes"}, Kind: document.Scalar, Text: strconv.Itoa(nodes)})
+	}
+	tree.Put("broker", settings)
+	written, imported, err := decode(tree, from, nil)
+	if err != nil {
+		return nil, err
+	}
+	c := newCompiler(written, imported)
+	if err := inTurn(c.compileBroker, c.compileTopology); err != nil {
+		return nil, err
+	}
+	c.topology.AddVhost(cmp.Or(written.Vhost, "/"))
+	c.topology.AddVhost("/")
+	for vhost, kind := range imported.vhosts {
+		c.topology.SetDefaultQueueType(vhost, kind)
+	}
+	c.gaps = slices.DeleteFunc(c.gaps, func(g gap) bool { return g.served })
+	for _, g := range c.gaps {
+		if g.stopsRun {
+			return nil, tree.Errorf("it cannot be served, as this is not modelled: %s", describeGaps([]*gap{&g}, written.Vhost)[0])
+		}
+	}
+	c.reportGaps(make([]bool, len(c.gaps)))
+	return &Broker{c.plan.Broker, c.notes}, nil
+}
+
+// readBrokerTree turns an export into the scenario that only names it.
+func readBrokerTree(argument string) (origin, *document.Node, error) {
+	bare := &document.Node{Position: document.Position{Source: argument}, Kind: document.Map}
+	if argument == "" {
+		return origin{}, bare, nil
+	}
+	from, err := findOrigin(argument)
+	if err != nil {
+		return from, nil, err
+	}
+	tree, err := from.readTree()
+	if isJSON := strings.EqualFold(filepath.Ext(argument), ".json"); err == nil && isExport(tree) ||
+		isJSON && (err != nil || tree.Get("producers") == nil && tree.Get("broker") == nil && tree.Get("definitions") == nil) {
+		bare.Put("definitions", document.NewString(bare.Position, filepath.Base(argument)))
+		return from, bare, nil
+	}
+	return from, tree, err
+}

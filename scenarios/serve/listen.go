@@ -1,0 +1,74 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// acceptPause is the wait after a failed accept, as when the process is out of file descriptors.
+const acceptPause = 50 * time.Millisecond
+
+// Listen opens a port for each node, counting up from the address's; with port 0 the system picks each.
+// An address that is only a port, with or without a colon, is on loopback.
+func Listen(address string, nodes int) ([]net.Listener, error) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		digits = address
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:5672", address)
+	}
+	var listeners []net.Listener
+	for i := range uint64(nodes) {
+		listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.FormatUint(port+i*min(port, 1), 10)))
+		if err != nil {
+			return nil, errors.Join(err, closeAll(listeners))
+		}
+		listeners = append(listeners, listener)
+	}
+	return listeners, nil
+}
+
+func closeAll(listeners []net.Listener) (err error) {
+	for _, listener := range listeners {
+		err = errors.Join(err, listener.Close())
+	}
+	return err
+}
+
+// Serve takes clients on a listener for each node until the context ends. It then closes those and the server.
+func (s *Server) Serve(ctx context.Context, listeners []net.Listener) error {
+	var accepting sync.WaitGroup
+	for i, listener := range listeners {
+		accepting.Go(func() {
+			for ctx.Err() == nil {
+				if socket, err := listener.Accept(); err == nil {
+					s.accept(i+1, socket)
+				} else if ctx.Err() == nil {
+					time.Sleep(acceptPause)
+				}
+			}
+		})
+	}
+	<-ctx.Done()
+	err := closeAll(listeners)
+	accepting.Wait()
+	s.Close()
+	return err
+}
+
+// Pipe returns a connection to a node that needs no port, and so works in testing/synctest's virtual time.
+func (s *Server) Pipe(node int) net.Conn {
+	near, far := net.Pipe()
+	s.accept(node, far)
+	return near
+}

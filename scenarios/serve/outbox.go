@@ -1,0 +1,110 @@
+package serve
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/warren/warren/model/amqp"
+)
+
+// The model paces deliveries from queues. These bound what else can pile up for a client that does not read.
+const (
+	mostAnswerBytes = 16 << 20  // beyond which it is not read from
+	mostReplyBytes  = 256 << 20 // of direct replies, beyond which it is dropped
+)
+
+// outbox is the frames that wait to be written to a client.
+type outbox struct {
+	queued      []parcel
+	answerBytes int64
+	replyBytes  int64
+	wake        chan struct{}
+}
+
+// count adds a parcel to the bytes that wait, or with a sign of -1 takes it away.
+func (o *outbox) count(p *parcel, sign int64) {
+	weight := int64(amqp.MethodSize)
+	if p.content != nil {
+		weight = p.content.Weight()
+	}
+	switch {
+	case p.frame.Method != amqp.BasicDeliver:
+		o.answerBytes += sign * weight
+	case strings.HasPrefix(p.content.RoutingKey, amqp.DirectReplyTo):
+		o.replyBytes += sign * weight
+	}
+}
+
+func (o *outbox) push(p parcel) {
+	o.count(&p, 1)
+	if o.queued = append(o.queued, p); len(o.queued) == 1 {
+		o.wakeWriter()
+	}
+}
+
+func (o *outbox) wakeWriter() {
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+// write runs until the connection has ended and all is written, or the client takes nothing for too long.
+func (c *connection) write() {
+	idle := time.Duration(math.MaxInt64)
+	if c.session.Heartbeat > 0 {
+		idle = c.session.Heartbeat / 2
+	}
+	beat := time.NewTicker(idle)
+	defer beat.Stop()
+	var batch []parcel
+	for ended := false; !ended; {
+		select {
+		case <-c.wake:
+		case <-beat.C:
+			c.session.WriteHeartbeat()
+		}
+		c.server.mutex.Lock()
+		batch, c.queued, ended = c.queued, batch[:0], c.ended
+		c.server.mutex.Unlock()
+		for i := range batch {
+			c.session.Write(&batch[i].frame, batch[i].content)
+		}
+		if c.session.Flush() != nil {
+			c.server.do(c.end)
+			c.hangUp()
+			return
+		}
+		c.server.do(func() { c.reportWritten(batch) })
+		clear(batch)
+	}
+	time.AfterFunc(lingerTime, c.hangUp)
+}
+
+func (c *connection) reportWritten(batch []parcel) {
+	written := amqp.Frame{Method: amqp.Written}
+	report := func() {
+		if written.Tag > 0 && !c.ended {
+			c.model.Send(&written, 0)
+		}
+	}
+	for i := range batch {
+		c.count(&batch[i], -1)
+		if frame := &batch[i].frame; frame.Method == amqp.BasicDeliver {
+			if frame.Channel != written.Channel {
+				report()
+				written.Channel, written.Tag = frame.Channel, 0
+			}
+			written.Tag++
+		}
+	}
+	report()
+	c.mayRead.Signal()
+}
+
+// Write implements io.Writer for the session, which writes no more than a frame or a buffer at a time.
+func (c *connection) Write(bytes []byte) (int, error) {
+	_ = c.socket.SetWriteDeadline(time.Now().Add(sendTimeout)) // an error here is that of the Write
+	return c.socket.Write(bytes)
+}
