@@ -34,6 +34,8 @@ type Content struct {
 	Blind     int
 	// Died is whether the broker, and not a publisher, wrote its x-death header.
 	Died bool
+	// Failures is the delivery count that it has brought from the quorum queues that it died in.
+	Failures uint32
 	// Laps counts its dead-letterings since a consumer last rejected it.
 	Laps int
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -17,8 +18,9 @@ type deadLetterCache struct {
 }
 
 type death struct {
-	content amqp.ContentID
-	cause   history.Cause
+	content  amqp.ContentID
+	cause    history.Cause
+	failures uint32
 }
 
 type deadRoute struct {
@@ -65,12 +67,18 @@ func (s *site) routeDeath(entry *queue.Entry, cause history.Cause) (deadRoute, b
 	if second := n.cluster.date(); cache.routes == nil || second != cache.second || n.stamp != cache.stamp {
 		*cache = deadLetterCache{second, n.stamp, map[death]deadRoute{}}
 	}
-	dead, cached := cache.routes[death{entry.Content, cause}]
+	original := n.cluster.contents.Get(entry.Content)
+	key := death{entry.Content, cause, failuresAfter(entry, cause, original.Failures, settings.Quorum)}
+	dead, cached := cache.routes[key]
 	if !cached {
-		letter := n.topology.DeadLetter(s.id, n.cluster.contents.Get(entry.Content), cause, cache.second)
+		letter := n.topology.DeadLetter(s.id, original, cause, cache.second)
+		letter.Content.Failures = key.failures
+		for _, delay := range letter.Route.Delays {
+			delay.Content.Failures = key.failures
+		}
 		dead = deadRoute{route{id: n.cluster.contents.Add(letter.Content), content: letter.Content, ttl: amqp.Forever}, &letter, letter.Circles()}
 		n.follow(&dead.route, letter.Route)
-		cache.routes[death{entry.Content, cause}] = dead
+		cache.routes[key] = dead
 	}
 	if dead.circles {
 		if n.cluster.circling++; n.cluster.circling > mostCircling {
@@ -79,4 +87,18 @@ func (s *site) routeDeath(entry *queue.Entry, cause history.Cause) (deadRoute, b
 		}
 	}
 	return dead, true
+}
+
+// failuresAfter returns the delivery count that a dead letter takes with it, given the one that it came with.
+func failuresAfter(entry *queue.Entry, cause history.Cause, count uint32, quorum *version.Quorum) uint32 {
+	if quorum == nil || !quorum.CarriesCount {
+		return count
+	}
+	if quorum.LimitSpansQueues {
+		count = 0 // it is part of Returns
+	}
+	if cause == history.Rejected {
+		count++
+	}
+	return count + entry.Returns - uint32(entry.Recycled)
 }

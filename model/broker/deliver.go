@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warren/warren/model/amqp"
@@ -42,8 +43,14 @@ func (ch *channel) deliver(l *letter) {
 	case sub != nil && sub.reader != nil:
 		frame.Flags, frame.Position = amqp.FromStream, l.entry.Seq
 		event.Flags |= history.Retained
-	case l.entry.Returns > 0 || l.to.Tag == 0 && ch.node.cluster.profile.Quorum.CountsFirstGet:
-		frame.Flags, frame.Position = frame.Flags|amqp.Counted, uint64(l.entry.Returns)
+	default:
+		count := cmp.Or(l.entry.Returns, ch.node.cluster.contents.Get(l.entry.Content).Failures)
+		if count > 0 {
+			frame.Flags, event.Flags = amqp.Redelivered, event.Flags|history.Redelivered
+		}
+		if count > 0 || l.to.Tag == 0 && ch.node.cluster.profile.Quorum.CountsFirstGet {
+			frame.Flags, frame.Position = frame.Flags|amqp.Counted, uint64(count)
+		}
 	}
 	if l.to.Tag == 0 {
 		ch.got = new(frame)
@@ -86,7 +93,9 @@ func (ch *channel) setPrefetch(args *amqp.Args, flags amqp.Flags) *amqp.Error {
 	case !flags.Has(amqp.Global) || ch.node.cluster.profile.IgnoresGlobalQos:
 		ch.prefetch, ch.limiter.Prefetch = args.Prefetch, 0
 	case ch.limiter.Prefetch == 0:
-		ch.limiter.Unacked = ch.deliveries.len()
+		if ch.limiter.Unacked = ch.deliveries.len(); ch.transaction != nil {
+			ch.limiter.Unacked -= len(ch.transaction.settlements)
+		}
 		fallthrough
 	default:
 		ch.limiter.Prefetch = args.Prefetch

@@ -18,6 +18,7 @@ type leader struct {
 	progressed []replica.Session // whose channels have yet to be told
 	grace      [MaxNodes + 1]*sim.Timer
 	forwarder  *forwarder
+	dying      []replica.DeadLetter // in the command being applied
 }
 
 func (m *member) lead() {
@@ -172,6 +173,25 @@ func (m *member) Requeued(entry *queue.Entry, cause history.Cause) {
 // Removed implements queue.Observer.
 func (m *member) Removed(entry *queue.Entry, cause history.Cause) {
 	if l := m.leader; l != nil && m.site.noteRemoved(entry, cause, l.settings) && !m.machine.Queue.Rules().AtLeastOnce {
-		m.site.deadLetter(entry, cause)
+		l.dying = append(l.dying, replica.DeadLetter{Entry: *entry, Cause: cause})
 	}
+}
+
+// bury sends off the dead letters of a command, in the order in which RabbitMQ's effects come out.
+func (l *leader) bury(command *replica.Command) {
+	if command.More && l.settings.DeliveryLimit != queue.Unlimited { // to RabbitMQ the run is one command
+		return
+	}
+	if l.settings.Quorum.DropsNewestFirst {
+		for _, each := range slices.Backward(l.dying) {
+			if each.Cause == history.Overflow {
+				l.site.deadLetter(&each.Entry, each.Cause)
+			}
+		}
+		l.dying = slices.DeleteFunc(l.dying, func(d replica.DeadLetter) bool { return d.Cause == history.Overflow })
+	}
+	for i := range l.dying {
+		l.site.deadLetter(&l.dying[i].Entry, l.dying[i].Cause)
+	}
+	l.dying = l.dying[:0]
 }

@@ -180,7 +180,9 @@ func (m *member) SendSnapshot(to history.NodeID, term uint64, at raft.Position) 
 // Apply implements raft.Host.
 func (m *member) Apply(command *replica.Command) {
 	m.applying = command
-	m.machine.Apply(command)
+	if m.machine.Apply(command); m.leader != nil && len(m.leader.dying) > 0 {
+		m.leader.bury(command)
+	}
 	m.WantFlush()
 }
 

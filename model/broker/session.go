@@ -81,6 +81,9 @@ func (s *site) offerToGroup(l *letter, content *amqp.Content) {
 	} else if content.Priority == 0 && content.Present&amqp.HasPriority == 0 {
 		l.entry.Priority = queue.UsualPriority
 	}
+	if settings.Quorum != nil && settings.Quorum.LimitSpansQueues {
+		l.entry.Returns = content.Failures
+	}
 	command := replica.Command{Kind: replica.Publish, Dead: l.dead, Entry: l.entry}
 	session := s.sessions[l.to.Channel.ID]
 	switch {

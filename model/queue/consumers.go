@@ -68,7 +68,7 @@ func (q *Queue) Consume(now time.Duration, asked Consumer) {
 	if q.rules.Quorum != nil {
 		c.credit = max(0, c.credit-c.held)
 	}
-	q.consumers, q.hadConsumer = append(q.consumers, c), true
+	q.consumers, q.hadConsumer, q.stalled = append(q.consumers, c), true, false
 	q.enlist(c)
 	q.elect()
 	q.Advance(now)
@@ -94,13 +94,19 @@ func (q *Queue) cancelledNamesake(asked *Consumer) *consumer {
 
 // Cancel removes a consumer. Its channel keeps what it has not acknowledged.
 func (q *Queue) Cancel(now time.Duration, channel Channel, tag Tag) {
+	active := q.active
 	q.dismiss(func(c *consumer) bool { return c.Channel == channel && c.Tag == tag })
+	q.stalled = q.stalled || q.rules.CancelStalls && q.active != active
 	q.Advance(now)
 }
 
 // Dismiss removes the consumers of some channels. Release must follow.
 func (q *Queue) Dismiss(gone func(Channel) bool) {
+	before := len(q.consumers)
 	q.dismiss(func(c *consumer) bool { return gone(c.Channel) })
+	if len(q.consumers) < before {
+		q.stalled, q.overlooked = false, false
+	}
 }
 
 func (q *Queue) dismiss(matches func(*consumer) bool) {

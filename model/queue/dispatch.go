@@ -83,6 +83,7 @@ func (q *Queue) Resume(now time.Duration, channel Channel) {
 		}
 		return c.Channel == channel
 	})
+	q.stalled = false
 	q.Advance(now)
 }
 

@@ -18,6 +18,7 @@ type naive struct {
 	out       []naiveDelivery
 	consumers []*naiveConsumer // in order of subscription
 	turns     []*naiveConsumer
+	timer     *time.Duration // the deadline of a head that a higher priority has displaced unseen
 }
 
 type naiveConsumer struct {
@@ -41,6 +42,9 @@ func (n *naive) publish(now time.Duration, entry queue.Entry) bool {
 		entry.Deadline += now
 	}
 	n.Enqueued(&entry)
+	if len(n.ready) > 0 && entry.Priority > n.ready[0].Priority && n.timer == nil {
+		n.timer = new(n.ready[0].Deadline)
+	}
 	if n.insert(entry); len(n.ready) > 1 || !n.feed() {
 		n.advance(now)
 	}
@@ -72,14 +76,17 @@ func (n *naive) advance(now time.Duration) {
 }
 
 func (n *naive) expire(now time.Duration) {
-	for len(n.ready) > 0 && n.ready[0].Deadline <= now {
+	if n.timer != nil && *n.timer > now {
+		return
+	}
+	for n.timer = nil; len(n.ready) > 0 && n.ready[0].Deadline <= now; {
 		n.Removed(n.pop(), history.Expired)
 	}
 }
 
 func (n *naive) pop() *queue.Entry {
 	head := n.ready[0]
-	n.ready = n.ready[1:]
+	n.ready, n.timer = n.ready[1:], nil
 	return &head
 }
 
@@ -136,7 +143,7 @@ func (n *naive) settle(matches func(naiveDelivery) bool, cause history.Cause) {
 			n.Removed(&d.entry, cause)
 			continue
 		}
-		d.entry.Redelivered = true
+		d.entry.Redelivered, n.timer = true, nil
 		n.insert(d.entry)
 		n.Requeued(&d.entry, cause)
 	}

@@ -20,6 +20,7 @@ type Entry struct {
 	Copy        history.CopyID
 	Size        uint32
 	Returns     uint32 // a quorum queue's delivery count
+	Recycled    uint8  // how many of those returns put it at the back, as far as it can count
 	Priority    uint8
 	Persistent  bool
 	Redelivered bool
@@ -48,6 +49,11 @@ type Queue struct {
 	active      *consumer // under SingleActive, which leaves the rotation empty
 	subscribed  uint64
 	hadConsumer bool
+	stalled     bool // by a cancel
+
+	// A classic queue does not look at a message that takes the head by priority, until it would have anyway.
+	overlooked bool
+	nextLook   time.Duration
 
 	inUse  bool
 	usedAt time.Duration
@@ -71,7 +77,7 @@ func (q *Queue) Rules() *Rules { return &q.rules }
 
 // SetRules applies a change of policy, which cannot touch priorities or single active consumer.
 func (q *Queue) SetRules(now time.Duration, rules Rules) {
-	q.rules, q.usedAt = rules, now
+	q.rules, q.usedAt, q.overlooked = rules, now, false
 	q.Advance(now)
 }
 
@@ -89,12 +95,17 @@ func (q *Queue) Publish(now time.Duration, entry *Entry) bool {
 		entry.Deadline += now
 	}
 	q.observer.Enqueued(entry)
-	if classic && q.ready.count == 0 {
+	if classic && (q.ready.count == 0 || q.stalled) {
 		// A waiting consumer gets it before any limit or TTL applies, even one of zero.
 		if to := q.nextConsumer(); to != nil {
 			q.deliver(entry, to)
 			return true
 		}
+		q.stalled = false
+	}
+	if classic && entry.Priority > 0 && q.ready.count > 0 && entry.Priority > q.ready.head().Priority {
+		q.nextLook = q.NextExpiry()
+		q.overlooked = true
 	}
 	q.ready.push(entry)
 	q.Advance(now)
@@ -107,7 +118,7 @@ func (q *Queue) Advance(now time.Duration) {
 	if q.rules.Quorum == nil {
 		q.dropHead()
 	}
-	for q.expire(now); q.ready.count > 0; q.expire(now) {
+	for q.expire(now); q.ready.count > 0 && !q.stalled; q.expire(now) {
 		to := q.nextConsumer()
 		if to == nil {
 			break
@@ -124,8 +135,11 @@ func (q *Queue) Advance(now time.Duration) {
 
 // NextExpiry returns when the head expires, or amqp.Forever. Entries behind it wait their turn.
 func (q *Queue) NextExpiry() time.Duration {
-	if q.ready.count == 0 {
+	switch {
+	case q.ready.count == 0:
 		return amqp.Forever
+	case q.overlooked:
+		return q.nextLook
 	}
 	return q.ready.head().Deadline
 }
@@ -222,6 +236,7 @@ func (q *Queue) dropHead() {
 }
 
 func (q *Queue) expire(now time.Duration) {
+	q.overlooked = q.overlooked && now < q.nextLook
 	for q.NextExpiry() <= now {
 		q.observer.Removed(q.take(), history.Expired)
 	}
@@ -229,6 +244,7 @@ func (q *Queue) expire(now time.Duration) {
 
 func (q *Queue) take() *Entry {
 	q.ready.pop(&q.taken)
+	q.overlooked = false
 	return &q.taken
 }
 

@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -126,7 +127,11 @@ func (w *twins) Settle(t *rapid.T) {
 func (w *twins) Release(t *rapid.T) {
 	gone := anyChannel(t)
 	w.real.Release(w.now, func(c queue.Channel) bool { return c == gone }, history.ConsumerLost)
-	w.model.cancel(func(c *naiveConsumer) bool { return c.Channel == gone })
+	onChannel := func(c *naiveConsumer) bool { return c.Channel == gone }
+	if slices.ContainsFunc(w.model.consumers, onChannel) {
+		w.model.timer = nil
+	}
+	w.model.cancel(onChannel)
 	w.model.settle(func(d naiveDelivery) bool { return d.channel == gone }, history.ConsumerLost)
 	w.model.advance(w.now)
 }
@@ -140,7 +145,7 @@ func (w *twins) Wait(t *rapid.T) {
 func (w *twins) Upheaval(t *rapid.T) {
 	switch m := &w.model; pick(t, "upheaval", "policy", "promotion", "purge") {
 	case "policy":
-		m.rules = withAnyLimits(t, m.rules)
+		m.rules, m.timer = withAnyLimits(t, m.rules), nil
 		w.real.SetRules(w.now, m.rules)
 		m.advance(w.now)
 	case "promotion":
@@ -177,7 +182,7 @@ func (w *twins) Check(t *rapid.T) {
 	}
 	expiry := amqp.Forever
 	if len(m.ready) > 0 {
-		expiry = m.ready[0].Deadline
+		expiry = *cmp.Or(m.timer, &m.ready[0].Deadline)
 	}
 	got := [...]any{q.Ready(), q.Len(), q.Consumers(), q.NextExpiry()}
 	if want := [...]any{len(m.ready), len(m.ready) + len(m.out), len(m.consumers), expiry}; got != want {

@@ -28,6 +28,7 @@ type Rules struct {
 	Overflow     Overflow
 	MaxPriority  uint8
 	SingleActive bool
+	CancelStalls bool          // see version.Profile.CancelStallsQueue
 	Expires      time.Duration // zero for never
 
 	// Quorum is nil for a classic queue. The rest apply only with it.

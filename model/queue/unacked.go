@@ -143,6 +143,7 @@ func (q *Queue) requeue(index uint32, cause history.Cause, counts bool) bool {
 	entry.Redelivered = true
 	if q.rules.Quorum == nil {
 		q.ready.restore(entry)
+		q.stalled, q.overlooked = false, false
 	} else {
 		if counts {
 			entry.Returns++
@@ -163,6 +164,7 @@ func (q *Queue) requeueAtBack(index uint32) {
 	q.nextSeq++
 	if !q.rules.Quorum.NackIsFree {
 		entry.Returns++
+		entry.Recycled = max(entry.Recycled, entry.Recycled+1)
 	}
 	q.ready.push(entry)
 	q.observer.Requeued(entry, history.RequeuedAfterError)

@@ -9,13 +9,16 @@ import (
 
 var headersBindingArguments = map[string]valueCheck{"x-match": oneOf("all", "any", "all-with-x", "any-with-x")}
 
-type headersMatcher []*Binding
+type headersMatcher struct {
+	bindings []*Binding
+	exact    bool
+}
 
-func (m *headersMatcher) add(b *Binding) { *m = append(*m, b) }
+func (m *headersMatcher) add(b *Binding) { m.bindings = append(m.bindings, b) }
 
 func (m *headersMatcher) match(into []*Binding, _ string, content *amqp.Content) []*Binding {
-	for _, b := range *m {
-		if headersMatch(b.Arguments, content.Headers) {
+	for _, b := range m.bindings {
+		if m.matches(b.Arguments, content.Headers) {
 			into = append(into, b)
 		}
 	}
@@ -33,17 +36,17 @@ func bare(value any) any {
 	return amqp.Widen(value)
 }
 
-// sameValue compares as RabbitMQ does, to which 2 and 2.0 are equal.
-func sameValue(a, b any) bool {
+// same takes 2 and 2.0 for equal, unless the matcher is exact.
+func (m *headersMatcher) same(a, b any) bool {
 	a, b = bare(a), bare(b)
 	isFloatOf := func(x, y any) bool {
 		whole, isWhole := y.(int64)
 		return isWhole && x == float64(whole)
 	}
-	return reflect.DeepEqual(a, b) || isFloatOf(a, b) || isFloatOf(b, a)
+	return reflect.DeepEqual(a, b) || !m.exact && (isFloatOf(a, b) || isFloatOf(b, a))
 }
 
-func headersMatch(pattern, headers amqp.Table) bool {
+func (m *headersMatcher) matches(pattern, headers amqp.Table) bool {
 	mode, _ := pattern["x-match"].(string)
 	mode, withX := strings.CutSuffix(mode, "-with-x")
 	fields, matches := 0, 0
@@ -53,7 +56,7 @@ func headersMatch(pattern, headers amqp.Table) bool {
 		}
 		fields++
 		// A field with no value asks only that the header be there.
-		if got, present := headers[key]; present && (want == nil || sameValue(want, got)) {
+		if got, present := headers[key]; present && (want == nil || m.same(want, got)) {
 			matches++
 		}
 	}

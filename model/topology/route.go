@@ -26,7 +26,7 @@ var exchangeTypes = map[string]func(*Exchange, *version.Profile) matcher{
 	"direct":     func(*Exchange, *version.Profile) matcher { return directMatcher{} },
 	"fanout":     func(*Exchange, *version.Profile) matcher { return &fanoutMatcher{} },
 	"topic":      func(*Exchange, *version.Profile) matcher { return &topicNode{} },
-	"headers":    func(*Exchange, *version.Profile) matcher { return &headersMatcher{} },
+	"headers":    func(_ *Exchange, p *version.Profile) matcher { return &headersMatcher{exact: p.ExactHeaderMatch} },
 	HashExchange: newHashRing,
 }
 

@@ -126,7 +126,7 @@ func (t *Topology) resolveClassic(s *Settings, from sources) {
 	}
 	s.SyncsBeforeConfirm = t.profile.SyncsBeforeConfirm && from.first("queue-version") != int64(2)
 	maxPriority, _ := from.arguments["x-max-priority"].(int64)
-	s.MaxPriority = uint8(maxPriority)
+	s.MaxPriority, s.CancelStalls = uint8(maxPriority), t.profile.CancelStallsQueue
 }
 
 func (t *Topology) resolveQuorum(s *Settings, from sources) {

@@ -59,6 +59,7 @@ func TestArgumentsAndPoliciesAreResolvedKeyByKey(t *testing.T) {
 			topology.Policy{Name: named("p"), ApplyTo: "queues", Definition: c.policy},
 			topology.Policy{Name: named("p"), ApplyTo: "queues", Definition: c.operator, Operator: true})
 		want := &settings{Rules: queue.DefaultRules, SyncsBeforeConfirm: true, Mirroring: topology.Mirroring{SyncBatch: 4096, PromoteOnFailure: true}}
+		want.CancelStalls = true
 		c.want(want)
 		if diff := cmp.Diff(want, settingsOf(top)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -44,15 +44,18 @@ var differences = []difference{
 	{313, 313, "stream filters", gains("stream-filter", "stream-match-unfiltered")},
 	{313, 313, "streams take nacks", func(p *Profile) { p.StreamsTakeNacks = true }},
 	{313, 313, "message containers, with x-last-death headers", func(p *Profile) {
-		p.MessageContainers, p.LastDeathHeaders, p.ReversesOlderDeaths = true, true, false
+		p.MessageContainers, p.LastDeathHeaders, p.ReversesOlderDeaths, p.ExactHeaderMatch = true, true, false, true
 	}},
 	{313, 313, "no fsync before the confirm of a message of 4 KiB or more", func(p *Profile) { p.UnsyncedFrom = 4096 }},
 	{400, 400, "frames from 4 KiB", func(p *Profile) { p.MinFrameSize = 4096 }},
 	{400, 401, "metadata in Mnesia, with its partition handling", func(p *Profile) { p.Khepri = false }},
+	{400, 401, "messages that overflow a quorum queue together are dead-lettered newest first",
+		func(p *Profile) { p.Quorum.DropsNewestFirst = true }},
 	{400, 401, "a mandatory direct reply is returned", func(p *Profile) { p.RepliesAreRouted = false }},
 	{400, 401, "a healed partition can leave a channel on a deposed quorum leader",
 		func(p *Profile) { p.Quorum.FindsMissedLeader = false }},
 	{403, 403, "basic.nack does not count towards the delivery limit", func(p *Profile) { p.Quorum.NackIsFree = true }},
+	{403, 403, "a dead letter's delivery count goes towards the next queue's limit", func(p *Profile) { p.Quorum.LimitSpansQueues = true }},
 	{403, 403, "32 strict priorities in quorum queues", func(p *Profile) { p.Quorum.Priorities = Strict }},
 	{403, 403, "consumers on an unreachable node keep their deliveries for a minute",
 		func(p *Profile) { p.Quorum.UnreachableGrace = time.Minute }},

@@ -72,6 +72,12 @@ type Profile struct {
 	// StreamsTakeNacks is whether a stream takes a nack or a reject for an ack. Otherwise it closes the connection.
 	StreamsTakeNacks bool
 
+	// ExactHeaderMatch is whether a headers exchange tells 2 from 2.0.
+	ExactHeaderMatch bool
+	// CancelStallsQueue is whether a classic queue offers its backlog to the next single active consumer only
+	// once something else makes it dispatch.
+	CancelStallsQueue bool
+
 	Quorum Quorum
 }
 
@@ -88,6 +94,12 @@ type Quorum struct {
 	CountsFirstGet bool
 	// LeaksCredit is whether a nack that takes a message over the limit widens its consumer's prefetch by one.
 	LeaksCredit bool
+	// CarriesCount is whether a dead letter takes its delivery count to the next quorum queue, which shows it until
+	// the message first returns there. LimitSpansQueues is whether that queue counts on from it.
+	CarriesCount     bool
+	LimitSpansQueues bool
+	// DropsNewestFirst is whether messages that overflow together are dead-lettered last to first.
+	DropsNewestFirst bool
 	// RanksConsumers is whether priority decides the single active consumer. Consumers are then kept in order
 	// of subscription and not of tag, which shows in the order in which a closed channel's messages return.
 	RanksConsumers bool
@@ -134,7 +146,10 @@ var V3 = &Profile{
 	TrustsDeathHeader:          true,
 	ReversesOlderDeaths:        true,
 	UnknownExchangeTypeIsFatal: true,
-	Quorum:                     Quorum{RequeuesToBack: true, CountsFirstGet: true, LeaksCredit: true, PolicyExpiresWins: true},
+	CancelStallsQueue:          true,
+	Quorum: Quorum{
+		RequeuesToBack: true, CountsFirstGet: true, LeaksCredit: true, PolicyExpiresWins: true, DropsNewestFirst: true,
+	},
 }
 
 // V4 is RabbitMQ 4.2.
@@ -162,7 +177,8 @@ var V4 = &Profile{
 	MessageContainers: true,
 	RepliesAreRouted:  true,
 	StreamsTakeNacks:  true,
+	ExactHeaderMatch:  true,
 	Quorum: Quorum{
-		DefaultLimit: 20, Priorities: TwoToOne, RequeuesToBack: true, RanksConsumers: true, FindsMissedLeader: true,
+		DefaultLimit: 20, Priorities: TwoToOne, RequeuesToBack: true, RanksConsumers: true, FindsMissedLeader: true, CarriesCount: true,
 	},
 }

@@ -53,7 +53,11 @@ func (q scriptQueue) countable() string {
 
 func (w *writer) workQueue(name string) {
 	kind := w.one("classic classic classic classic quorum quorum quorum quorum stream")
-	w.say("queue", name+"dead", w.option(10, "x-max-length", "2 3"), w.option(5, "x-max-priority", "3"))
+	if w.percent(15) {
+		w.say("queue", name+"dead", "durable x-queue-type=quorum")
+	} else {
+		w.say("queue", name+"dead", w.option(10, "x-max-length", "2 3"), w.option(5, "x-max-priority", "3"))
+	}
 	var words []string
 	if kind != "stream" {
 		words = []string{
