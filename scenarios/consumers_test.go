@@ -37,7 +37,8 @@ func TestWhatAConsumerDoesOnAnError(t *testing.T) {
 		{"reject to a parking queue", parking + poison + "reject", "pass"},
 		{"reject to a missing exchange", "q.x-dead-letter-exchange=gone ; " + poison + "reject", "no-loss/dead-letter-unroutable"},
 		{"ack", poison + "ack", "no-loss/error-swallowed"},
-		{"ignore", poison + "ignore", "drains/never-acked"},
+		{"ignore", poison + "ignore", "drains/livelock"},
+		{"ignore, with no timeout", "broker.consumer_timeout=0s ; " + poison + "ignore", "drains/never-acked"},
 	})
 }
 

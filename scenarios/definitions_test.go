@@ -51,7 +51,7 @@ func TestWhatAnExportHoldsTakesEffectOrIsNamed(t *testing.T) {
 		{"a shovel in the way", exportWith(strings.Replace(shovel, "NAME", "q", 1)), "", "unknown", "meets what is not modelled: a shovel"},
 		{"a federation policy", exportWith(strings.Replace(expiring, `"message-ttl": 5`, `"federation-upstream-set": "all"`, 1)), "", "unknown", "federation-upstream-set"},
 		{"a plugin's exchange", exportWith("", "topic", "x-random"), "", "unknown", "type x-random"},
-		{"a vhost of quorum queues", exportWith(`"vhosts": [{"name": "v", "default_queue_type": "quorum"}],`), "", "unknown", "type quorum"},
+		{"a vhost of quorum queues", exportWith(`"vhosts": [{"name": "v", "default_queue_type": "quorum"}],`), "queues.q.arguments.x-delivery-limit=3", "pass", ""},
 		{"a binding to nothing elsewhere", toNothing("other"), "", "pass", "a binding to nothing"},
 		{"a binding to nothing in the way", toNothing("#"), "", "unknown", "a binding to nothing"},
 	} {

@@ -54,17 +54,13 @@ func TestWhatTestedNothingIsUnknown(t *testing.T) {
 		{name: a, arguments: {x-message-ttl: 0, x-dead-letter-exchange: "", x-dead-letter-routing-key: b}},
 		{name: b, arguments: {x-message-ttl: 0, x-dead-letter-exchange: "", x-dead-letter-routing-key: a}}]`
 	for settings, reason := range map[string]string{
-		"p.routing_key=typo":                        "no publish of producer p ever succeeded",
-		"queues=[{name: q}, {name: r}] ; c.queue=r": "no producer's messages can reach r",
-		"max_events=100":                            "10 seeds ran out of events",
-		"check=[key-order]":                         "no producer has keys",
-		"q.x-queue-type=quorum":                     "not modelled: type quorum on queue q",
-		"q.x-expires=1000":                          "not modelled: x-expires on queue q",
-		"c.work=10min":                              "consumer_timeout",
-		"chaos=[partition]":                         "none of the faults asked for",
-		"c.ack=auto ; faults=[{kind: lose-ack, target: c}]":                               "none of the faults asked for",
-		"broker.nodes=3 ; faults=[{kind: stop-node, target: n3}] ; chaos=[crash-node]":    "use up chaos.nodes_down",
-		"c.heartbeat=0s ; faults=[{kind: pause-consumer, target: c, at: 100ms, for: 2h}]": "consumer_timeout",
+		"p.routing_key=typo":                                "no publish of producer p ever succeeded",
+		"queues=[{name: q}, {name: r}] ; c.queue=r":         "no producer's messages can reach r",
+		"max_events=100":                                    "10 seeds ran out of events",
+		"check=[key-order]":                                 "no producer has keys",
+		"chaos=[partition]":                                 "none of the faults asked for",
+		"c.ack=auto ; faults=[{kind: lose-ack, target: c}]": "none of the faults asked for",
+		"broker.nodes=3 ; faults=[{kind: stop-node, target: n3}] ; chaos=[crash-node]": "use up chaos.nodes_down",
 		loop: "endless dead-letter loop",
 	} {
 		result := trialOf(t, settings)

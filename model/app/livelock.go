@@ -67,6 +67,7 @@ func (c *consumer) lostHold() {
 		c.lost, c.holds.progress = 0, c.env.progress
 	}
 	if c.latest.Business != 0 {
+		c.stuckSince = c.env.now() // its last retry did get it a message
 		if c.lost++; c.lost == livelockAttempts {
 			c.noteLivelock(&c.latest)
 		}

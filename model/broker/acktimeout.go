@@ -67,8 +67,10 @@ func (ch *channel) checkAcks() {
 	switch timeout := ch.node.ackTimeout(oldest.queue); {
 	case ch.node.now()-oldest.at <= timeout:
 	case ch.node.cluster.profile.TimesOutQuorumOnly && oldest.by != nil:
+		ch.node.cluster.progress++
 		ch.takeBackFrom(oldest.by)
 	default:
+		ch.node.cluster.progress++
 		ch.request = 0
 		ch.failFor(history.AckTimedOut, amqp.Errorf(amqp.PreconditionFailed,
 			"delivery acknowledgement on channel %d timed out. Timeout value used: %d ms", ch.number, timeout.Milliseconds()))

@@ -54,6 +54,7 @@ type received struct {
 	redelivered bool
 	tag         uint64
 	at          sim.Time
+	count       uint64 // x-delivery-count
 }
 
 // dial opens a connection and a channel without waiting to see whether that works.
@@ -168,7 +169,7 @@ func (c *scriptedClient) ackAll() {
 func (c *scriptedClient) Receive(frame *amqp.Frame) {
 	switch frame.Method {
 	case amqp.BasicDeliver:
-		c.got = append(c.got, received{int(frame.Message.Business), frame.Flags.Has(amqp.Redelivered), frame.Tag, c.lab.now()})
+		c.got = append(c.got, received{int(frame.Message.Business), frame.Flags.Has(amqp.Redelivered), frame.Tag, c.lab.now(), frame.Position})
 		if c.acksAtOnce {
 			c.ack(frame.Tag)
 		}

@@ -180,7 +180,8 @@ func (s *site) recordHoldings() {
 	}
 }
 
-// Progress returns a number that changes whenever a dead letter that needs a confirm gets one.
+// Progress returns a number that changes whenever the broker moves a message on by itself: a dead letter gets
+// its confirm, or a delivery is taken back for another try.
 func (c *Cluster) Progress() uint64 { return c.progress }
 
 // LongestRetry returns the longest that the cluster waits to try something again that may never work.

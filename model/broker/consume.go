@@ -38,6 +38,9 @@ type subscription struct {
 }
 
 func (ch *channel) consume(args *amqp.Args, flags amqp.Flags) *amqp.Error {
+	if _, err := ch.orLastQueue(args.Queue); err != nil {
+		return err
+	}
 	name := args.ConsumerTag
 	if name == "" {
 		name = ch.node.cluster.newName("amq.ctag-")

@@ -21,6 +21,7 @@ type death struct {
 	content  amqp.ContentID
 	cause    history.Cause
 	failures uint32
+	pagedOut bool
 }
 
 type deadRoute struct {
@@ -68,9 +69,13 @@ func (s *site) routeDeath(entry *queue.Entry, cause history.Cause) (deadRoute, b
 		*cache = deadLetterCache{second, n.stamp, map[death]deadRoute{}}
 	}
 	original := n.cluster.contents.Get(entry.Content)
-	key := death{entry.Content, cause, failuresAfter(entry, cause, original.Failures, settings.Quorum)}
+	key := death{entry.Content, cause, failuresAfter(entry, cause, original.Failures, settings.Quorum), entry.Storage&queue.PagedOut != 0}
 	dead, cached := cache.routes[key]
 	if !cached {
+		if key.pagedOut { // RabbitMQ has not decoded its properties, so x-death gets no original-expiration
+			original = new(*original)
+			original.Expiration = ""
+		}
 		letter := n.topology.DeadLetter(s.id, original, cause, cache.second)
 		letter.Content.Failures = key.failures
 		for _, delay := range letter.Route.Delays {
@@ -94,11 +99,11 @@ func failuresAfter(entry *queue.Entry, cause history.Cause, count uint32, quorum
 	if quorum == nil || !quorum.CarriesCount {
 		return count
 	}
-	if quorum.LimitSpansQueues {
-		count = 0 // it is part of Returns
+	if count += uint32(entry.Losses); quorum.LimitSpansQueues {
+		count = entry.Returns
 	}
 	if cause == history.Rejected {
 		count++
 	}
-	return count + entry.Returns - uint32(entry.Recycled)
+	return count
 }

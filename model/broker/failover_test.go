@@ -221,11 +221,7 @@ func TestLiveTrafficCrossesAFaultInOrderWithNoNackOrLoss(t *testing.T) {
 
 func TestNodesKilledInTurnWaitForTheLastToDie(t *testing.T) {
 	withEachMaster(t, func(l *lab, _, _ history.NodeID) {
-		l.fill(n1, 1, 10)
-		c := l.publisher(n1)
-		c.address(amqp.Content{RoutingKey: "q"})
-		c.publish(11, 20)
-		l.wait(labSettle)
+		l.fillWithBothKinds()
 		for id := n1; id <= n3; id++ {
 			l.takeDown(id, kill)
 		}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/topology"
@@ -35,6 +37,7 @@ const (
 var (
 	manualSync    = amqp.Table{"ha-mode": "all"}
 	automaticSync = amqp.Table{"ha-mode": "all", "ha-sync-mode": "automatic"}
+	quorum        = amqp.Table{"x-queue-type": "quorum"}
 	kill          = (*broker.Node).Crash
 	stop          = (*broker.Node).Stop
 )
@@ -46,17 +49,20 @@ type setup struct {
 	partitions broker.PartitionHandling
 	home       history.NodeID
 	policy     amqp.Table
+	arguments  amqp.Table
+	latency    sim.Time
 	seeds      uint64
 }
 
 // lab is one run of an experiment.
 type lab struct {
-	*testing.T
+	rapid.TB
 	kernel  *sim.Kernel
 	network *sim.Network
 	cluster *broker.Cluster
 	clients *sim.Process
 	random  sim.Rand
+	watch   func() // if set, it follows every event
 }
 
 // run repeats an experiment over seeds, up to the first that fails.
@@ -67,10 +73,11 @@ func (s setup) run(t *testing.T, experiment func(l *lab)) {
 	}
 }
 
-func (s setup) start(t *testing.T, seed uint64) *lab {
+func (s setup) start(t rapid.TB, seed uint64) *lab {
 	declared := topology.New(cmp.Or(s.profile, version.V3))
 	declared.AddVhost("/")
-	if err := declared.DeclareQueue(topology.Queue{Name: topology.Name{Vhost: "/", Name: "q"}, ID: labQueue, Durable: true}); err != nil {
+	q := topology.Queue{Name: topology.Name{Vhost: "/", Name: "q"}, ID: labQueue, Durable: true, Arguments: s.arguments}
+	if err := declared.DeclareQueue(q); err != nil {
 		t.Fatal(err)
 	}
 	if s.policy != nil {
@@ -79,14 +86,14 @@ func (s setup) start(t *testing.T, seed uint64) *lab {
 		}
 	}
 	kernel := sim.NewKernel(seed)
-	network := sim.NewNetwork(kernel, sim.LinkSpeed{Latency: 200 * time.Microsecond, BytesPerSecond: 1e9})
+	network := sim.NewNetwork(kernel, sim.LinkSpeed{Latency: cmp.Or(s.latency, 200*time.Microsecond), BytesPerSecond: 1e9})
 	config := broker.Config{
 		Topology: declared, Homes: map[history.QueueID]history.NodeID{labQueue: s.home}, Nodes: cmp.Or(s.nodes, 3),
 		PartitionHandling: s.partitions, NetTickTime: 5 * time.Second, Disk: sim.DiskSpeed{Write: broker.FlushTime, Sync: 100 * time.Microsecond},
 		PublishTime: declared.Profile().PublishTime, ConsumerTimeout: declared.Profile().ConsumerTimeout,
 	}
 	cluster := broker.NewCluster(config, network, history.NewRecorder(kernel), &amqp.Contents{})
-	return &lab{t, kernel, network, cluster, network.NewProcess("clients"), kernel.Stream("lab")}
+	return &lab{t, kernel, network, cluster, network.NewProcess("clients"), kernel.Stream("lab"), nil}
 }
 
 func policyOf(definition amqp.Table) topology.Policy {
@@ -107,7 +114,15 @@ func withKeys(policy amqp.Table, keysAndValues ...string) amqp.Table {
 func (l *lab) node(id history.NodeID) *broker.Node     { return l.cluster.Node(id) }
 func (l *lab) view(id history.NodeID) broker.QueueView { return l.node(id).View(labQueue) }
 func (l *lab) now() sim.Time                           { return l.kernel.Now() }
-func (l *lab) wait(span sim.Time)                      { l.kernel.RunUntil(l.now() + span) }
+
+func (l *lab) wait(span sim.Time) {
+	until := l.now() + span
+	for at, due := l.kernel.Next(); l.watch != nil && due && at <= until; at, due = l.kernel.Next() {
+		l.kernel.Step()
+		l.watch()
+	}
+	l.kernel.RunUntil(until)
+}
 
 func (l *lab) setPolicy(definition amqp.Table) {
 	l.Helper()
@@ -155,7 +170,7 @@ func (l *lab) fill(through history.NodeID, first, last int) {
 	l.Helper()
 	c := l.publisher(through)
 	c.publish(first, last)
-	l.wait(20 * ms)
+	l.wait(50 * ms)
 	l.equal("confirmed", c.answered(acked), numbersFrom(first, last))
 	c.close()
 }

@@ -25,14 +25,20 @@ type split struct {
 	cutAt              sim.Time
 }
 
+var partitionModes = map[string]broker.PartitionHandling{
+	"ignore": broker.Ignore, "autoheal": broker.Autoheal, "pause_minority": broker.PauseMinority,
+}
+
 func splitting(t *testing.T, mode broker.PartitionHandling, experiment func(s *split)) {
-	setup{policy: automaticSync, partitions: mode}.run(t, func(l *lab) {
-		s := &split{lab: l, minority: l.publisher(n1), majority: l.publisher(n2)}
-		s.streams = []*sim.Timer{s.minority.stream(1, 50), s.majority.stream(10001, 50)}
-		l.wait(time.Second + 10*ms)
-		s.cutAt = l.now()
-		experiment(s)
-	})
+	setup{policy: automaticSync, partitions: mode}.run(t, func(l *lab) { experiment(startSplit(l)) })
+}
+
+func startSplit(l *lab) *split {
+	s := &split{lab: l, minority: l.publisher(n1), majority: l.publisher(n2)}
+	s.streams = []*sim.Timer{s.minority.stream(1, 50), s.majority.stream(10001, 50)}
+	l.wait(time.Second + 10*ms)
+	s.cutAt = l.now()
+	return s
 }
 
 // publishFor lets the publishers go on for a time, and then stops them.
@@ -177,9 +183,7 @@ func TestShortCutOnlyStallsUntilTheNextRetransmission(t *testing.T) {
 }
 
 func TestIsolatedMasterKeepsDeliveringInEveryMode(t *testing.T) {
-	for name, mode := range map[string]broker.PartitionHandling{
-		"ignore": broker.Ignore, "autoheal": broker.Autoheal, "pause_minority": broker.PauseMinority,
-	} {
+	for name, mode := range partitionModes {
 		t.Run(name, func(t *testing.T) {
 			setup{policy: automaticSync, partitions: mode}.run(t, func(l *lab) {
 				l.fill(n1, 1, 20)

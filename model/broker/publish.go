@@ -190,7 +190,9 @@ func (s *site) offer(l *letter, message amqp.Message, r *route) {
 	switch s.record.state {
 	case live:
 		declared, _ := s.declaration()
-		l.entry.Persistent = r.content.Persistent && declared.Durable
+		if r.content.Persistent && declared.Durable {
+			l.entry.Storage = queue.Persistent
+		}
 		for node := range s.holders.all() {
 			n.post(node, l)
 		}

@@ -82,7 +82,7 @@ func TestKillLosesAWholeBusyStreamWithoutConfirms(t *testing.T) {
 // afterIdling runs an experiment for each time between some work and the fault, and says whether the work should last.
 func afterIdling(t *testing.T, experiment func(l *lab, idleThenRestart func(), lasts bool)) {
 	for idle, flushedBy := range map[sim.Time]map[*version.Profile]bool{
-		ms: {}, 50 * ms: {}, 500 * ms: {version.V3: true}, 2 * time.Second: {version.V3: true, version.V4: true},
+		5 * ms: {}, 50 * ms: {}, 500 * ms: {version.V3: true}, 2 * time.Second: {version.V3: true, version.V4: true},
 	} {
 		t.Run(idle.String(), func(t *testing.T) {
 			onOneNode(t, func(l *lab, profile *version.Profile, fault string) {

@@ -54,7 +54,7 @@ func newStore(owner *site) *store {
 }
 
 func (s *store) add(entry *queue.Entry) {
-	if entry.Persistent {
+	if entry.Persistent() {
 		edit := s.journal.Append()
 		edit.entry, edit.kind = *entry, addEntry
 		s.hasLarge = s.hasLarge || s.node.cluster.profile.UnsyncedFrom != 0 && entry.Size >= s.node.cluster.profile.UnsyncedFrom
@@ -63,7 +63,7 @@ func (s *store) add(entry *queue.Entry) {
 }
 
 func (s *store) remove(entry *queue.Entry) {
-	if entry.Persistent {
+	if entry.Persistent() {
 		edit := s.journal.Append()
 		edit.entry.Seq, edit.kind = entry.Seq, removeEntry
 		s.edited()
@@ -74,7 +74,7 @@ func (s *store) remove(entry *queue.Entry) {
 func (s *store) replace(entries []queue.Entry) {
 	s.journal.Append().kind = removeAll
 	for i := range entries {
-		if entries[i].Persistent {
+		if entries[i].Persistent() {
 			*s.journal.Append() = storeEdit{entry: entries[i]}
 		}
 	}
@@ -183,7 +183,7 @@ func (s *store) close(how ending, entries []queue.Entry) func(*queue.Entry) hist
 		switch {
 		case how == wiped:
 			return history.DiskWiped
-		case !entry.Persistent:
+		case !entry.Persistent():
 			return history.TransientMessage
 		case entry.Seq > max(written, s.newest):
 			return history.Unflushed
@@ -214,7 +214,7 @@ func (n *Node) confirm(publish *letter, v verdict) {
 
 // confirmWhenSafe accepts a publish, once it is on disk if it is persistent.
 func (s *store) confirmWhenSafe(publish *letter) {
-	if publish.ticket != 0 && publish.entry.Persistent {
+	if publish.ticket != 0 && publish.entry.Persistent() {
 		s.whenFlushed(flushWaiter{channel: publish.to.Channel, ticket: publish.ticket})
 	} else {
 		s.node.confirm(publish, accepted)

@@ -19,6 +19,7 @@ type storm struct {
 	weather
 	publishers, consumers, declarers []*scriptedClient
 	streams                          []*sim.Timer
+	mayWipe                          func(*broker.Node) bool // nil for always
 }
 
 // weather is which faults a storm has, and how they overlap.
@@ -72,6 +73,9 @@ func (s *storm) strike() (undo func()) {
 		}
 	}
 	kind := sim.Pick(&s.random, s.kinds)
+	if kind == "wipe" && s.mayWipe != nil && !s.mayWipe(n) {
+		kind = "kill"
+	}
 	s.Log(s.now(), kind, n.ID())
 	switch kind {
 	case "cut":

@@ -60,6 +60,11 @@ func (r *rotation) lineOf(priority int64) *line {
 	return &r.lines[i]
 }
 
+// isLimited reports whether a channel has been refused a delivery, and has not said since that it has room.
+func (r *rotation) isLimited(channel Channel) bool {
+	return slices.ContainsFunc(r.limited, func(c *consumer) bool { return c.Channel == channel })
+}
+
 func (r *rotation) remove(matches func(*consumer) bool) {
 	for i := range r.lines {
 		r.lines[i].DeleteFunc(func(c **consumer) bool { return matches(*c) })
@@ -99,7 +104,7 @@ func (q *Queue) nextConsumer() *consumer {
 			switch c := l.Pop(); {
 			case c.credit == 0:
 				c.inLine = false
-			case !c.isAllowed():
+			case len(q.rotation.limited) > 0 && q.rotation.isLimited(c.Channel), !c.isAllowed():
 				q.rotation.limited = append(q.rotation.limited, c)
 			default:
 				c.credit--

@@ -20,11 +20,23 @@ type Entry struct {
 	Copy        history.CopyID
 	Size        uint32
 	Returns     uint32 // a quorum queue's delivery count
-	Recycled    uint8  // how many of those returns put it at the back, as far as it can count
+	Losses      uint8  // how many of those returns came of losing its consumer, as far as it can count
 	Priority    uint8
-	Persistent  bool
+	Storage     Storage
 	Redelivered bool
 }
+
+// Storage is a set of facts about how a classic queue keeps an entry.
+type Storage uint8
+
+// The facts.
+const (
+	Persistent Storage = 1 << iota
+	PagedOut           // it has had to wait, under Rules.PagesOut
+)
+
+// Persistent reports whether the entry is meant to outlast a restart.
+func (e *Entry) Persistent() bool { return e.Storage&Persistent != 0 }
 
 // Observer is told what commands do. It must neither keep an entry nor command the queue meanwhile.
 type Observer interface {
@@ -95,17 +107,20 @@ func (q *Queue) Publish(now time.Duration, entry *Entry) bool {
 		entry.Deadline += now
 	}
 	q.observer.Enqueued(entry)
-	if classic && (q.ready.count == 0 || q.stalled) {
+	q.stalled = false // a real queue crashes here, if it has a backlog
+	if classic && q.ready.count == 0 {
 		// A waiting consumer gets it before any limit or TTL applies, even one of zero.
 		if to := q.nextConsumer(); to != nil {
 			q.deliver(entry, to)
 			return true
 		}
-		q.stalled = false
 	}
 	if classic && entry.Priority > 0 && q.ready.count > 0 && entry.Priority > q.ready.head().Priority {
 		q.nextLook = q.NextExpiry()
 		q.overlooked = true
+	}
+	if q.rules.PagesOut {
+		entry.Storage |= PagedOut
 	}
 	q.ready.push(entry)
 	q.Advance(now)

@@ -29,6 +29,7 @@ type Rules struct {
 	MaxPriority  uint8
 	SingleActive bool
 	CancelStalls bool          // see version.Profile.CancelStallsQueue
+	PagesOut     bool          // a message that waits is read back from disk, which shows when it is dead-lettered
 	Expires      time.Duration // zero for never
 
 	// Quorum is nil for a classic queue. The rest apply only with it.

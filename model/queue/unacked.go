@@ -88,17 +88,29 @@ func (q *Queue) Settle(channel Channel, receipt Receipt, outcome Outcome) bool {
 
 // Release removes the consumers of channels that are gone, and requeues what those held.
 func (q *Queue) Release(now time.Duration, gone func(Channel) bool, why history.Cause) {
+	active := q.active
+	yielding := active != nil && active.yielding && gone(active.Channel)
 	q.Dismiss(gone)
-	q.takeBack(gone, why, true)
+	if lastDropped := q.takeBack(gone, why, true); yielding && lastDropped {
+		// RabbitMQ takes that for the consumer's giving way, and so keeps it for good, though its channel is gone.
+		active.cancelled, active.credit = false, active.Prefetch
+		q.consumers = append(q.consumers, active)
+		q.elect()
+	}
 	q.Advance(now)
 }
 
-func (q *Queue) takeBack(from func(Channel) bool, why history.Cause, counts bool) {
+// takeBack reports whether the last of the deliveries went over the delivery limit.
+func (q *Queue) takeBack(from func(Channel) bool, why history.Cause, counts bool) (lastDropped bool) {
 	held := q.unacked.heldBy(from)
 	slices.SortStableFunc(held, func(a, b uint32) int { return q.compareHolders(&q.unacked.slots[a], &q.unacked.slots[b]) })
 	for _, index := range held {
-		q.requeue(index, why, counts)
+		if entry := &q.unacked.slots[index].entry; q.rules.Quorum != nil {
+			entry.Losses = max(entry.Losses, entry.Losses+1)
+		}
+		lastDropped = !q.requeue(index, why, counts)
 	}
+	return lastDropped
 }
 
 // compareHolders gives the order in which a quorum queue goes through a channel's consumers. To it,
@@ -164,7 +176,6 @@ func (q *Queue) requeueAtBack(index uint32) {
 	q.nextSeq++
 	if !q.rules.Quorum.NackIsFree {
 		entry.Returns++
-		entry.Recycled = max(entry.Recycled, entry.Recycled+1)
 	}
 	q.ready.push(entry)
 	q.observer.Requeued(entry, history.RequeuedAfterError)

@@ -103,7 +103,7 @@ func (r *Route) visit(name Name) {
 
 // Matches reports whether a content would follow a binding that is the only one of an exchange.
 func (b *Binding) Matches(x *Exchange, content *amqp.Content) bool {
-	m := x.newMatcher(version.V4) // versions differ only in which of several bindings a hash picks
+	m := x.newMatcher(version.V3) // the version whose matching is the more lenient
 	m.add(b)
 	return slices.ContainsFunc(append([]string{content.RoutingKey}, content.ExtraKeys...), func(key string) bool {
 		return len(m.match(nil, key, content)) > 0

@@ -125,6 +125,7 @@ func (t *Topology) resolveClassic(s *Settings, from sources) {
 		s.Overflow = queue.RejectPublishDLX
 	}
 	s.SyncsBeforeConfirm = t.profile.SyncsBeforeConfirm && from.first("queue-version") != int64(2)
+	s.PagesOut = from.first("queue-mode") == "lazy" && !t.profile.AlwaysLazy
 	maxPriority, _ := from.arguments["x-max-priority"].(int64)
 	s.MaxPriority, s.CancelStalls = uint8(maxPriority), t.profile.CancelStallsQueue
 }

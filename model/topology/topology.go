@@ -295,19 +295,23 @@ func checkUnreserved(kind string, name Name) *amqp.Error {
 func (x *Exchange) comparable() amqp.Table {
 	return amqp.Table{
 		"type": x.Type, "durable": x.Durable, "internal": x.Internal, "auto_delete": x.AutoDelete,
-		"alternate-exchange": amqp.Widen(x.Arguments["alternate-exchange"]),
+		"alternate-exchange": comparableField(x.Arguments, "alternate-exchange"),
 	}
+}
+
+// comparableField tells a void field from one that is absent.
+func comparableField(arguments amqp.Table, key string) any {
+	if arguments[key] == nil && arguments.Has(key) {
+		return "void"
+	}
+	return amqp.Widen(arguments[key])
 }
 
 func (t *Topology) comparable(q *Queue, kind string) amqp.Table {
 	fields := amqp.Table{"durable": q.Durable, "auto_delete": q.AutoDelete}
 	for key := range queueArguments {
-		switch value, given := q.Arguments[key]; {
-		case !t.takes(kind, key):
-		case given && value == nil:
-			fields[key] = "void"
-		default:
-			fields[key] = value
+		if t.takes(kind, key) {
+			fields[key] = comparableField(q.Arguments, key)
 		}
 	}
 	if fields["x-queue-type"] == nil {

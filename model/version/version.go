@@ -94,8 +94,8 @@ type Quorum struct {
 	CountsFirstGet bool
 	// LeaksCredit is whether a nack that takes a message over the limit widens its consumer's prefetch by one.
 	LeaksCredit bool
-	// CarriesCount is whether a dead letter takes its delivery count to the next quorum queue, which shows it until
-	// the message first returns there. LimitSpansQueues is whether that queue counts on from it.
+	// CarriesCount is whether a dead letter takes the count of its rejections and lost consumers to the next quorum
+	// queue, which shows it until the message first returns there. LimitSpansQueues is whether that queue counts on.
 	CarriesCount     bool
 	LimitSpansQueues bool
 	// DropsNewestFirst is whether messages that overflow together are dead-lettered last to first.

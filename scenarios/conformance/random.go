@@ -9,7 +9,8 @@ import (
 )
 
 // writer draws a script. It keeps clear of what a real broker leaves to a race: a channel consumes from one queue
-// only, each queue dead-letters to one of its own, and a sleep follows every step while a short TTL is about.
+// only, each queue dead-letters to one of its own, no connection dies with deliveries on several channels, and a
+// sleep follows every step while a short TTL is about.
 type writer struct {
 	random    sim.Rand
 	lines     []string

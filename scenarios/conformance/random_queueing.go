@@ -113,11 +113,12 @@ func (w *writer) subscribe() {
 	channel, q := w.anyChannel()
 	tag := w.one("c a z") + fmt.Sprint(len(w.consumers))
 	if q.kind == "stream" {
+		w.say(channel, "close-channel") // two readers on a channel race for its delivery tags
 		w.say(channel, "qos", w.one("1 2 5"))
 		w.say(channel, "consume", q.name, tag, w.option(80, "x-stream-offset", "first first last next 0 1 3 1h"))
 	} else {
 		if w.percent(70) {
-			w.say(channel, "qos", w.one("1 1 2 3 0"), w.maybe(map[string]int{"classic": 20, "quorum": 2}[q.kind], "global"))
+			w.say(channel, "qos", w.one("1 1 2 3 0"), w.maybe(map[string]int{"classic": 20}[q.kind], "global"))
 		}
 		w.say(channel, "consume", q.name, tag, w.maybe(12, "auto-ack"), w.maybe(5, "exclusive"), w.option(25, "x-priority", "-1 1 5"))
 	}
@@ -155,7 +156,17 @@ func (w *writer) withConsumer(op string, flags ...string) {
 
 func (w *writer) receive() { w.withConsumer("recv", w.maybe(20, "full")) }
 
-func (w *writer) cancel() { w.withConsumer("cancel") }
+func (w *writer) cancel() {
+	w.withConsumer("cancel")
+	for _, q := range w.queues {
+		if q.kind == "classic" && strings.Contains(q.declaration, "single-active") {
+			// On 3.10 the backlog now waits, and a publish would crash the queue. Another consumer sets it going.
+			w.receive()
+			w.say("@nudge consume", q.name, "nudge")
+			w.say("@nudge close-channel")
+		}
+	}
+}
 
 func (w *writer) tendChannel() {
 	channel, q := w.anyChannel()
@@ -180,6 +191,11 @@ func (w *writer) tendQueue() {
 		w.say("drain", q.name+"dead", w.maybe(30, "full"))
 	default:
 		w.say("delete-queue", q.name, w.maybe(map[string]int{"classic": 60}[q.kind], "if-empty if-unused"))
+		// RabbitMQ lets a tag from a deleted queue settle some other message in a new one of that name.
+		for _, letter := range []string{"a", "b"} {
+			w.say("@"+q.name+letter, w.one("ack nack"), "nth:0")
+			w.say("@"+q.name+letter, "close-channel")
+		}
 		w.say(q.declaration)
 	}
 }

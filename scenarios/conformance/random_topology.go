@@ -129,7 +129,7 @@ func (w *writer) anyDeclaration() string {
 			"x-queue-version 1 2 3", "x-single-active-consumer true false 1", `x-delivery-limit 3 -1 "3" void`,
 			"x-quorum-initial-group-size 1 3 0", "x-max-age 7D 1h 0s 7d", "x-stream-max-segment-size-bytes 100000 -1",
 			"x-initial-cluster-size 1 0", "x-queue-leader-locator balanced client-local min-masters v",
-			"x-queue-master-locator client-local v", "x-max-in-memory-length 1 v", "x-consumer-timeout 600000 v", "colour red blue",
+			"x-queue-master-locator client-local random", "x-max-in-memory-length 1 v", "x-consumer-timeout 600000 v", "colour red blue",
 		}), " ")
 		words = append(words, w.option(100, key, values))
 	}
