@@ -102,6 +102,7 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 		}
 	case history.Removed:
 		switch {
+		case e.Cause == history.LeaderElected: // a deposed leader's copy, whose successor has its own
 		case e.Flags&history.DeadLettered != 0:
 			f.queue, f.cause = e.Queue, history.DeadLetterLost
 		case e.Flags&history.Outage == 0 || f.cause != history.UnsyncedMirrorPromoted:

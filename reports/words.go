@@ -98,6 +98,7 @@ var removals = map[history.Cause]string{
 	history.DeliveryLimit: "has %s returned once too often, and drops it from %s",
 	history.AutoDeleted:   "drops %s with %s, which has lost its last consumer",
 	history.QueueExpired:  "drops %s with %s, which has gone unused for too long",
+	history.LeaderElected: "gives up %s with the lead of %s, having heard of a later election",
 	history.Truncated:     "drops %s from %s, by its retention",
 }
 

@@ -20,12 +20,14 @@ func anyScenario(t *rapid.T) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 
-	nodes, version := rapid.IntRange(1, 5).Draw(t, "nodes"), oneOf("version", "3.10", "3.10", "4.2")
+	nodes, version := rapid.IntRange(1, 5).Draw(t, "nodes"), oneOf("version", "3.10", "3.10", "3.10", "4.2", "4.2", "4.3")
 	line("broker: {version: %q, nodes: %d, net_ticktime: 4s, partition_handling: %s}",
 		version, nodes, oneOf("mode", "ignore", "pause_minority", "autoheal"))
-	line("exchanges: [{name: x, type: fanout, durable: %s}]", oneOf("durable exchange", "true", "true", "false"))
+	line("exchanges: [{name: x, type: %s, durable: %s}]", oneOf("exchange", "fanout", "fanout", "x-delayed-message, arguments: {x-delayed-type: fanout}"),
+		oneOf("durable exchange", "true", "true", "false"))
 	line("bindings: [{source: x, destination: a}, {source: x, destination: b}]")
 	line("queues:")
+	kindOf := map[string]string{}
 	for _, name := range []string{"a", "b", "dead"} {
 		arguments := []string{
 			oneOf("limit", "", "x-max-length: 5", "x-max-length-bytes: 900, x-overflow: reject-publish", "x-max-length: 9, x-overflow: reject-publish-dlx"),
@@ -33,7 +35,18 @@ func anyScenario(t *rapid.T) string {
 			oneOf("dispatch", "", "x-max-priority: 2", "x-single-active-consumer: true"),
 			oneOf("dlx", "", `x-dead-letter-exchange: "", x-dead-letter-routing-key: dead`, `x-dead-letter-exchange: "", x-dead-letter-routing-key: a`, "x-dead-letter-exchange: x"),
 		}
-		line("  - {name: %s, durable: %s, node: n%d, arguments: {%s}}", name, oneOf("durable", "true", "true", "false"),
+		flags := oneOf("flags", "durable: true", "durable: true", "durable: false", "auto_delete: true")
+		switch kindOf[name] = oneOf("type", "classic", "classic", "classic", "quorum", "quorum", "stream"); kindOf[name] {
+		case "quorum":
+			flags, arguments[2] = "type: quorum", oneOf("quorum", "", "x-single-active-consumer: true", "x-delivery-limit: 2", "x-dead-letter-strategy: at-least-once")
+		case "stream":
+			flags, arguments = "type: stream", []string{oneOf("retention", "", "x-max-length-bytes: 2000, x-stream-max-segment-size-bytes: 500")}
+		default:
+			if arguments = append(arguments, oneOf("expires", "", "", "", "x-expires: 2000")); version == "4.3" {
+				flags = "durable: true"
+			}
+		}
+		line("  - {name: %s, %s, node: n%d, arguments: {%s}}", name, flags,
 			rapid.IntRange(1, nodes).Draw(t, "home"), strings.Join(slices.DeleteFunc(arguments, func(a string) bool { return a == "" }), ", "))
 	}
 	if mode := oneOf("ha", "", "all", "exactly, ha-params: 2", "nodes, ha-params: [n1]"); mode != "" && version == "3.10" {
@@ -42,16 +55,24 @@ func anyScenario(t *rapid.T) string {
 	}
 	line("producers:")
 	for i := range 2 {
-		line("  - {name: p%d, exchange: x, messages: 30, rate: %s, priority: %[1]d, keys: 3, persistent: %[3]s, confirm: %s, window: 6, resend: %s, mandatory: %s, commit: %s, heartbeat: %s}",
+		line("  - {name: p%d, exchange: x, headers: {x-delay: 300}, messages: 30, rate: %s, priority: %[1]d, keys: 3, persistent: %[3]s, confirm: %s, window: 6, resend: %s, mandatory: %s, commit: %s, heartbeat: %s}",
 			i, oneOf("rate", "50/s", "2000/s"), oneOf("persistent", "true", "false"), rapid.SampledFrom(app.NoConfirms.Choices()).Draw(t, "confirm"),
 			oneOf("resend", "true", "false"), oneOf("mandatory", "true", "false"), rapid.SampledFrom(app.NoCommit.Choices()).Draw(t, "commit"), oneOf("heartbeat", "2s", "0s"))
 	}
 	line("consumers:")
 	for _, queue := range []string{"a", "b"} {
-		line("  - {name: %s, queue: %[1]s, instances: %s, workers: %s, prefetch: %s, work: {exponential: 15ms}, ack: %s, effect: %s, fail: {transient: 10%%}, on_error: %s, idempotency: %s, lease: 1s, heartbeat: %s, arguments: {x-cancel-on-ha-failover: %s}}",
-			queue, oneOf("instances", "1", "2"), oneOf("workers", "1", "3"), oneOf("prefetch", "0", "1", "4"), rapid.SampledFrom(app.AckAfter.Choices()).Draw(t, "ack"),
+		prefetch, ack := oneOf("prefetch", "0", "1", "4"), rapid.SampledFrom(app.AckAfter.Choices()).Draw(t, "ack")
+		arguments := map[string]string{
+			"classic": oneOf("cancel", "", "x-cancel-on-ha-failover: true"), "quorum": oneOf("rank", "", "x-priority: 1"),
+			"stream": oneOf("offset", "", "x-stream-offset: first"),
+		}[kindOf[queue]]
+		if kindOf[queue] == "stream" {
+			prefetch, ack = "4", app.AckAfter
+		}
+		line("  - {name: %s, queue: %[1]s, instances: %s, workers: %s, prefetch: %s, work: {exponential: 15ms}, ack: %s, effect: %s, fail: {transient: 10%%}, on_error: %s, idempotency: %s, lease: 1s, heartbeat: %s, arguments: {%s}}",
+			queue, oneOf("instances", "1", "2"), oneOf("workers", "1", "3"), prefetch, ack,
 			oneOf("effect", "debit", "set"), rapid.SampledFrom(app.Requeue.Choices()).Draw(t, "on_error"),
-			rapid.SampledFrom(app.NoStrategy.Choices()).Draw(t, "idempotency"), oneOf("heartbeat", "2s", "0s"), oneOf("cancel", "true", "false"))
+			rapid.SampledFrom(app.NoStrategy.Choices()).Draw(t, "idempotency"), oneOf("heartbeat", "2s", "0s"), arguments)
 	}
 	kinds := rapid.SliceOfN(rapid.SampledFrom(fault.Name("").Choices()), 1, 8).Draw(t, "kinds")
 	line("chaos: {faults: 8, nodes_down: %d, kinds: %s}", rapid.IntRange(1, nodes).Draw(t, "down"), strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))

@@ -131,6 +131,7 @@ func (s *site) reseedIfStranded() {
 	}
 	best := slices.MaxFunc(members, (*member).compare)
 	best.stop(stopped, history.NodeLost, history.Outage)
+	best.salvaging = true
 	best.raft.EachUnapplied(best.machine.Apply)
 	best.machine.ReleaseAll(s.node.now())
 	best.site.noteQueue(history.QueueDown, history.ForcedRecovery)

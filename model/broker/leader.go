@@ -15,6 +15,7 @@ type leader struct {
 	*member
 	settings   *topology.Settings
 	deadlines  deadlines
+	expiring   bool              // it has proposed an Expire that is yet to be applied
 	progressed []replica.Session // whose channels have yet to be told
 	grace      [MaxNodes + 1]*sim.Timer
 	forwarder  *forwarder
@@ -23,7 +24,10 @@ type leader struct {
 
 func (m *member) lead() {
 	l := &leader{member: m}
-	l.deadlines = m.site.newDeadlines(func() { l.propose(&replica.Command{Kind: replica.Expire}) })
+	l.deadlines = m.site.newDeadlines(func() {
+		l.expiring = true
+		l.propose(&replica.Command{Kind: replica.Expire})
+	})
 	m.leader = l
 	cause := history.LeaderElected
 	if m.raft.Term() == 1 {
@@ -37,7 +41,9 @@ func (m *member) lead() {
 	}
 }
 
-func (l *leader) resign() {
+// resign notes that the entries leave with the lead.
+func (l *leader) resign(why history.Cause, flags history.Flags) {
+	l.machine.Each(func(entry *queue.Entry, _ bool) { l.site.note(history.Removed, entry, why).Flags = flags })
 	l.member.leader = nil
 	l.deadlines.stop()
 	for _, timer := range l.grace {
@@ -110,7 +116,7 @@ func (l *leader) flush() {
 		l.tell(&news)
 	}
 	l.progressed = l.progressed[:0]
-	if q := l.machine.Queue; q != nil {
+	if q := l.machine.Queue; q != nil && !l.expiring {
 		l.deadlines.watch(q)
 	}
 	if l.forwarder == nil && len(l.machine.Dead) > 0 {
@@ -153,6 +159,9 @@ func (m *member) Progressed(session *replica.Session) {
 func (m *member) Enqueued(entry *queue.Entry) {
 	if m.leader != nil {
 		m.site.noteEnqueued(entry, m.applying.Dead)
+	} else if m.salvaging {
+		m.site.noteEnqueued(entry, false)
+		m.site.note(history.Removed, entry, history.NodeLost).Flags = history.Outage
 	}
 }
 
@@ -177,11 +186,16 @@ func (m *member) Removed(entry *queue.Entry, cause history.Cause) {
 	}
 }
 
-// bury sends off the dead letters of a command, in the order in which RabbitMQ's effects come out.
-func (l *leader) bury(command *replica.Command) {
-	if command.More && l.settings.DeliveryLimit != queue.Unlimited { // to RabbitMQ the run is one command
-		return
+func (l *leader) applied(command *replica.Command) {
+	l.expiring = l.expiring && command.Kind != replica.Expire
+	// To RabbitMQ a run of settlements is one command, unless they may go to the back.
+	if len(l.dying) > 0 && (!command.More || l.settings.DeliveryLimit == queue.Unlimited) {
+		l.bury()
 	}
+}
+
+// bury sends off the dead letters of a command, in the order in which RabbitMQ's effects come out.
+func (l *leader) bury() {
 	if l.settings.Quorum.DropsNewestFirst {
 		for _, each := range slices.Backward(l.dying) {
 			if each.Cause == history.Overflow {

@@ -24,6 +24,7 @@ type member struct {
 	machine     *replica.Machine
 	applying    *replica.Command
 	leader      *leader // nil unless it leads
+	salvaging   bool    // it is applying what nobody committed, for a new group to start from
 	flushing    bool    // it is among its node's that want a flush
 
 	// A stream never syncs: Linux writes it back in its own time.
@@ -57,11 +58,9 @@ func (m *member) start() {
 	m.weigh()
 }
 
-// stop notes, if it leads, that its entries leave with it.
 func (m *member) stop(how ending, why history.Cause, flags history.Flags) {
 	if m.leader != nil {
-		m.machine.Each(func(entry *queue.Entry, _ bool) { m.site.note(history.Removed, entry, why).Flags = flags })
-		m.leader.resign()
+		m.leader.resign(why, flags)
 	}
 	m.raft.Stop(how.clean())
 	m.dirty, m.flushing = m.dirty && !how.clean(), false
@@ -180,8 +179,8 @@ func (m *member) SendSnapshot(to history.NodeID, term uint64, at raft.Position) 
 // Apply implements raft.Host.
 func (m *member) Apply(command *replica.Command) {
 	m.applying = command
-	if m.machine.Apply(command); m.leader != nil && len(m.leader.dying) > 0 {
-		m.leader.bury(command)
+	if m.machine.Apply(command); m.leader != nil {
+		m.leader.applied(command)
 	}
 	m.WantFlush()
 }
@@ -191,7 +190,7 @@ func (m *member) LeadingChanged() {
 	if m.raft.Leading() {
 		m.lead()
 	} else {
-		m.leader.resign()
+		m.leader.resign(history.LeaderElected, history.Outage)
 	}
 }
 

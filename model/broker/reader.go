@@ -86,7 +86,7 @@ func (r *reader) wants(entry *queue.Entry) bool {
 }
 
 func (r *reader) settled(outcome queue.Outcome) *amqp.Error {
-	if outcome != queue.Ack && !r.channel.node.cluster.profile.StreamsTakeNacks {
+	if outcome != queue.Ack && r.sub.site.record.state == replicated && !r.channel.node.cluster.profile.StreamsTakeNacks {
 		return amqp.Errorf(amqp.NotImplemented, "basic.nack and basic.reject not supported by stream queues")
 	}
 	if r.credit++; !r.stopped {

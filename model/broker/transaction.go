@@ -42,11 +42,22 @@ func (ch *channel) transact(method amqp.Method) *amqp.Error {
 
 func (ch *channel) commit() *amqp.Error {
 	tx := ch.transaction
+	var overtaking, rest []settlement // Raft gives publishes a lower priority
+	for _, s := range tx.settlements {
+		if ch.node.sites[ch.deliveries.find(s.tag).queue].record.state == replicated {
+			overtaking = append(overtaking, s)
+		} else {
+			rest = append(rest, s)
+		}
+	}
+	if err := ch.settle(overtaking); err != nil {
+		return err
+	}
 	for i := range tx.publishes {
 		p := &tx.publishes[i]
 		ch.dispatch(p.message, p.flags, &p.route)
 	}
-	if err := ch.settle(tx.settlements); err != nil {
+	if err := ch.settle(rest); err != nil {
 		return err
 	}
 	tx.publishes, tx.settlements = tx.publishes[:0], tx.settlements[:0]

@@ -19,7 +19,7 @@ func (q *Queue) Clone(observer Observer) *Queue {
 		return copied
 	}
 	clone := *q
-	clone.observer, clone.active = observer, twins[q.active]
+	clone.observer, clone.active, clone.handouts = observer, twins[q.active], nil
 	clone.consumers, clone.cancelled = twinsOf(q.consumers), twinsOf(q.cancelled)
 	clone.rotation = rotation{limited: twinsOf(q.rotation.limited)}
 	for _, l := range q.rotation.lines {

@@ -154,3 +154,25 @@ func (q *Queue) compareWaiting(a, b *consumer) int {
 	}
 	return byAge
 }
+
+// handout is an entry that a quorum queue has picked a consumer for.
+type handout struct {
+	entry Entry
+	to    *consumer
+}
+
+// deliverHandouts sends each consumer its share of a command in one go, which shows in a channel's delivery tags.
+func (q *Queue) deliverHandouts() {
+	if len(q.handouts) > 1 {
+		slices.SortStableFunc(q.handouts, func(a, b handout) int {
+			if q.rules.Quorum.RanksConsumers {
+				return cmp.Compare(a.to.order, b.to.order)
+			}
+			return cmp.Compare(a.to.Name, b.to.Name)
+		})
+	}
+	for i := range q.handouts {
+		q.deliver(&q.handouts[i].entry, q.handouts[i].to)
+	}
+	q.handouts = q.handouts[:0]
+}

@@ -59,6 +59,7 @@ type Queue struct {
 	cancelled   []*consumer // that still hold deliveries
 	rotation    rotation
 	active      *consumer // under SingleActive, which leaves the rotation empty
+	handouts    []handout // empty between commands
 	subscribed  uint64
 	hadConsumer bool
 	stalled     bool // by a cancel
@@ -138,9 +139,14 @@ func (q *Queue) Advance(now time.Duration) {
 		if to == nil {
 			break
 		}
-		q.deliver(q.take(), to)
+		if q.rules.Quorum == nil {
+			q.deliver(q.take(), to)
+		} else {
+			q.handouts = append(q.handouts, handout{*q.take(), to})
+		}
 	}
 	if q.rules.Quorum != nil {
+		q.deliverHandouts()
 		q.dropHead()
 	}
 	if q.rules.Expires != 0 {
@@ -170,7 +176,11 @@ func (q *Queue) Get(now time.Duration, to Subscription, deliveryTag uint64) bool
 	} else {
 		q.observer.Delivered(entry, to, q.unacked.add(entry, to.Channel, nil, deliveryTag))
 	}
-	q.Advance(now)
+	if q.rules.Quorum == nil || to.NoAck {
+		q.Advance(now)
+	} else {
+		q.watchUse(now) // what has expired behind it still counts as ready
+	}
 	return true
 }
 

@@ -26,7 +26,9 @@ func (w *writer) routing() {
 	}
 	for i := range 2 + w.random.IntN(3) {
 		deadLetters := w.option(60, "x-dead-letter-exchange", `x1 x2 ""`)
-		if deadLetters != "" {
+		if deadLetters != "" && strings.Contains(strings.Join(w.lines, " "), "consistent-hash") {
+			deadLetters += " " + w.option(100, "x-dead-letter-routing-key", "a a.b") // a queue's name differs from run to run
+		} else if deadLetters != "" {
 			deadLetters += " " + w.option(40, "x-dead-letter-routing-key", "a a.b q1 q2")
 		}
 		w.addQueue(fmt.Sprint("q", i+1), w.one("classic classic classic classic classic classic classic quorum"), deadLetters)
