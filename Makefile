@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint bench conformance
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -27,3 +27,7 @@ $(LINT):
 bench: build
 	$(GO) build -o .bin/ ./scenarios/bench/ceiling
 	$(GO) run ./scenarios/bench .bin/warren .bin/ceiling scenarios/bench
+
+# Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
+conformance:
+	$(GO) run ./scenarios/conformance/real $(ARGS) scenarios/conformance/transcripts/*.txt

@@ -103,7 +103,8 @@ func (a *auditor) Read(events []history.Event) {
 		case history.Requeued:
 			balanced = a.open[here]
 		case history.Removed, history.Held:
-			balanced = a.open[here] || e.Queue == 0
+			awaitsItsTarget := e.Kind == history.Held && e.Flags&history.DeadLettered != 0 && a.entered[e.Copy]
+			balanced = a.open[here] || e.Queue == 0 || awaitsItsTarget
 			delete(a.open, here)
 			if e.Queue == 0 {
 				delete(a.pending, e.Message)

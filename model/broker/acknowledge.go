@@ -90,12 +90,13 @@ func (ch *channel) settle(settlements []settlement) *amqp.Error {
 	return nil
 }
 
-// settleAlike goes by consumer, as RabbitMQ does: first each basic.get, then the consumers by name.
+// settleAlike goes by consumer, as RabbitMQ does: first each basic.get, then the consumers by name, and each by priority.
 // A queue may deliver between any two, which shows in the order of what is requeued.
 func (ch *channel) settleAlike(run []settlement) *amqp.Error {
 	if len(run) > 1 {
 		slices.SortFunc(run, func(a, b settlement) int {
-			return cmp.Or(compareConsumers(ch.deliveries.find(a.tag), ch.deliveries.find(b.tag)), cmp.Compare(a.tag, b.tag))
+			x, y := ch.deliveries.find(a.tag), ch.deliveries.find(b.tag)
+			return cmp.Or(compareConsumers(x, y), cmp.Compare(y.priority, x.priority), cmp.Compare(a.tag, b.tag))
 		})
 	}
 	for i, each := range run {

@@ -16,8 +16,9 @@ type delivery struct {
 	at       sim.Time
 	by       *subscription // nil for a basic.get
 	queue    history.QueueID
-	settling bool // in a transaction that has yet to commit
-	timedOut bool // and taken back, though the channel lives on
+	priority uint8 // in a classic queue
+	settling bool  // in a transaction that has yet to commit
+	timedOut bool  // and taken back, though the channel lives on
 }
 
 // deliver passes a queue's delivery on to the client.
@@ -32,6 +33,9 @@ func (ch *channel) deliver(l *letter) {
 		frame.Flags, event.Flags = amqp.Redelivered, history.Redelivered
 	}
 	d := delivery{queue: l.queue, receipt: l.receipt, by: sub, at: event.At}
+	if s.record.state != replicated {
+		d.priority = l.entry.Priority
+	}
 	if l.to.NoAck {
 		event.Flags |= history.AutoAck
 	} else {
