@@ -41,8 +41,8 @@ func (ch *channel) publish(frame *amqp.Frame) *amqp.Error {
 		}
 		*cache = routeCache{frame.Message.Content, ch.node.stamp, found}
 	}
-	if tx := ch.transaction; tx != nil {
-		tx.publishes = append(tx.publishes, heldPublish{frame.Message, frame.Flags, ch.lastRoute.route})
+	if ch.transaction != nil {
+		ch.hold(frame, ch.lastRoute.route)
 	} else {
 		ch.dispatch(frame.Message, frame.Flags, &ch.lastRoute.route)
 	}
@@ -138,13 +138,11 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 		s.offer(&l, message, r)
 		if !s.isForgotten() {
 			routed = true
-			state.refused = state.refused || !available
+			state.refused = state.refused || !available && (s.record.state != replicated || ch.hearsOfRefusals())
 		}
 	}
 	ch.node.delay(message, r, false)
-	for _, to := range r.replies {
-		ch.sendReply(to, amqp.Message{Business: message.Business, ID: message.ID, Content: r.id}, r.content.WireSize())
-	}
+	ch.sendReplies(message, r)
 	if len(r.queues)+len(r.delays) == 0 {
 		ch.noteRefused(message, history.Unroutable)
 	}
@@ -158,6 +156,12 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 		if state.queuesLeft == 0 {
 			ch.complete(ch.published, state.refused)
 		}
+	}
+}
+
+func (ch *channel) sendReplies(message amqp.Message, r *route) {
+	for _, to := range r.replies {
+		ch.sendReply(to, amqp.Message{Business: message.Business, ID: message.ID, Content: r.id}, r.content.WireSize())
 	}
 }
 

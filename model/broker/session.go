@@ -87,6 +87,8 @@ func (s *site) offerToGroup(l *letter, content *amqp.Content) {
 	command := replica.Command{Kind: replica.Publish, Dead: l.dead, Entry: l.entry}
 	session := s.sessions[l.to.Channel.ID]
 	switch {
+	case session == nil && settings.Quorum == nil && n.cluster.profile.StreamsDropDeadLetters:
+		s.note(history.Refused, &l.entry, history.DeadLetterLost)
 	case session == nil:
 		s.sendCommand(s.leader, &command)
 	case session.refused:
@@ -167,7 +169,11 @@ func (s *session) releaseHeld() {
 	for i := range held {
 		if next := &held[i]; next.Kind == replica.Publish && s.refused {
 			s.site.note(history.Refused, &next.Entry, history.Overflow)
-			s.confirm(next, refused)
+			if s.channel.hearsOfRefusals() {
+				s.confirm(next, refused)
+			} else {
+				s.confirm(next, accepted)
+			}
 		} else {
 			s.enqueue(next)
 		}

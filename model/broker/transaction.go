@@ -1,6 +1,10 @@
 package broker
 
-import "github.com/warren/warren/model/amqp"
+import (
+	"slices"
+
+	"github.com/warren/warren/model/amqp"
+)
 
 // transaction is what a channel holds back until tx.commit.
 type transaction struct {
@@ -14,6 +18,38 @@ type heldPublish struct {
 	message amqp.Message
 	flags   amqp.Flags
 	route   route
+	masters []uint32 // of its queues, when it was routed
+}
+
+func (ch *channel) hold(frame *amqp.Frame, r route) {
+	if !ch.node.cluster.profile.RepliesAreRouted {
+		ch.sendReplies(frame.Message, &r)
+		r.replies = nil
+	}
+	held := heldPublish{message: frame.Message, flags: frame.Flags, route: r}
+	if ch.node.cluster.profile.CommitsToOldQueues {
+		for _, id := range r.queues {
+			held.masters = append(held.masters, ch.node.site(id).record.master.id)
+		}
+	}
+	ch.transaction.publishes = append(ch.transaction.publishes, held)
+}
+
+// hearsOfRefusals is false in a transaction: RabbitMQ commits one though a full quorum queue has dropped its message.
+func (ch *channel) hearsOfRefusals() bool { return ch.transaction == nil }
+
+// dropStaleQueues takes the queues that have been replaced out of a publish's route.
+func (ch *channel) dropStaleQueues(p *heldPublish) *amqp.Error {
+	for i, master := range slices.Backward(p.masters) {
+		switch r := &ch.node.site(p.route.queues[i]).record; {
+		case r.state == nonexistent:
+			return amqp.Errorf(amqp.ResourceError, "failed to deliver message: its queue is gone")
+		case r.state == live && r.master.id != master:
+			ch.transaction.refused, p.flags = true, 0
+			p.route.queues = slices.Concat(p.route.queues[:i], p.route.queues[i+1:])
+		}
+	}
+	return nil
 }
 
 func (ch *channel) transact(method amqp.Method) *amqp.Error {
@@ -55,6 +91,9 @@ func (ch *channel) commit() *amqp.Error {
 	}
 	for i := range tx.publishes {
 		p := &tx.publishes[i]
+		if err := ch.dropStaleQueues(p); err != nil {
+			return err
+		}
 		ch.dispatch(p.message, p.flags, &p.route)
 	}
 	if err := ch.settle(rest); err != nil {

@@ -126,8 +126,10 @@ func (t *Topology) resolveClassic(s *Settings, from sources) {
 	}
 	s.SyncsBeforeConfirm = t.profile.SyncsBeforeConfirm && from.first("queue-version") != int64(2)
 	s.PagesOut = from.first("queue-mode") == "lazy" && !t.profile.AlwaysLazy
-	maxPriority, _ := from.arguments["x-max-priority"].(int64)
-	s.MaxPriority, s.CancelStalls = uint8(maxPriority), t.profile.CancelStallsQueue
+	s.CancelStalls = t.profile.CancelStallsQueue
+	if most, given := from.arguments["x-max-priority"].(int64); given {
+		s.MaxPriority = max(uint8(most), t.profile.LeastMaxPriority)
+	}
 }
 
 func (t *Topology) resolveQuorum(s *Settings, from sources) {

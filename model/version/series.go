@@ -39,6 +39,7 @@ var differences = []difference{
 		p.Quorum.NoTTL, p.Quorum.RequeuesToBack = true, false
 	}},
 	{311, 313, "a delivery limit does not widen the prefetch", func(p *Profile) { p.Quorum.LeaksCredit = false }},
+	{311, 313, "streams take dead letters", func(p *Profile) { p.StreamsDropDeadLetters = false }},
 	{312, 313, "a consumer timeout for each queue", gains("consumer-timeout")},
 	{312, 313, "every classic queue is lazy", func(p *Profile) { p.AlwaysLazy = true }},
 	{313, 313, "stream filters", gains("stream-filter", "stream-match-unfiltered")},

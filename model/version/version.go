@@ -67,11 +67,18 @@ type Profile struct {
 	MessageContainers bool
 	// UnknownExchangeTypeIsFatal is whether declaring one closes the connection, not just the channel.
 	UnknownExchangeTypeIsFatal bool
-	// RepliesAreRouted is whether a direct reply counts as routed, and uses up a delivery tag.
+	// RepliesAreRouted is whether a direct reply counts as routed, uses up a delivery tag and waits for a commit.
 	RepliesAreRouted bool
 	// StreamsTakeNacks is whether a stream takes a nack or a reject for an ack. Otherwise it closes the connection.
 	StreamsTakeNacks bool
 
+	// StreamsDropDeadLetters is whether a stream ignores what comes from no channel, as most dead letters do.
+	StreamsDropDeadLetters bool
+	// CommitsToOldQueues is whether a transaction's publishes go to the classic queues that were there at the time,
+	// in place of those that have their names at the commit.
+	CommitsToOldQueues bool
+	// LeastMaxPriority is what an x-max-priority of zero counts as.
+	LeastMaxPriority uint8
 	// ExactHeaderMatch is whether a headers exchange tells 2 from 2.0.
 	ExactHeaderMatch bool
 	// CancelStallsQueue is whether a classic queue offers its backlog to the next single active consumer only
@@ -146,6 +153,7 @@ var V3 = &Profile{
 	TrustsDeathHeader:          true,
 	ReversesOlderDeaths:        true,
 	UnknownExchangeTypeIsFatal: true,
+	StreamsDropDeadLetters:     true,
 	CancelStallsQueue:          true,
 	Quorum: Quorum{
 		RequeuesToBack: true, CountsFirstGet: true, LeaksCredit: true, PolicyExpiresWins: true, DropsNewestFirst: true,
@@ -163,21 +171,23 @@ var V4 = &Profile{
 	ExtraArguments: map[string][]string{
 		"classic": {"x-queue-leader-locator"}, "stream": {"x-stream-filter", "x-stream-match-unfiltered"},
 	},
-	LeaderLocators:    []string{"client-local", "balanced", "random", "least-leaders", "min-masters"},
-	MaxMessageSize:    16 << 20,
-	MinFrameSize:      8192,
-	ConsumerTimeout:   30 * time.Minute,
-	PublishTime:       12 * time.Microsecond,
-	IdleFlush:         time.Second,
-	BusyFlush:         4096,
-	AlwaysLazy:        true,
-	LogExchange:       true,
-	Khepri:            true,
-	LastDeathHeaders:  true,
-	MessageContainers: true,
-	RepliesAreRouted:  true,
-	StreamsTakeNacks:  true,
-	ExactHeaderMatch:  true,
+	LeaderLocators:     []string{"client-local", "balanced", "random", "least-leaders", "min-masters"},
+	MaxMessageSize:     16 << 20,
+	MinFrameSize:       8192,
+	ConsumerTimeout:    30 * time.Minute,
+	PublishTime:        12 * time.Microsecond,
+	IdleFlush:          time.Second,
+	BusyFlush:          4096,
+	AlwaysLazy:         true,
+	LogExchange:        true,
+	Khepri:             true,
+	LastDeathHeaders:   true,
+	MessageContainers:  true,
+	RepliesAreRouted:   true,
+	StreamsTakeNacks:   true,
+	CommitsToOldQueues: true,
+	LeastMaxPriority:   1,
+	ExactHeaderMatch:   true,
 	Quorum: Quorum{
 		DefaultLimit: 20, Priorities: TwoToOne, RequeuesToBack: true, RanksConsumers: true, FindsMissedLeader: true, CarriesCount: true,
 	},
