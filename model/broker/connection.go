@@ -111,7 +111,9 @@ func (c *connection) handle(frame *amqp.Frame) *amqp.Error {
 		c.leave()
 		return nil
 	case frame.Method == amqp.ConnectionUpdateSecret && c.opened:
-	case frame.Method == amqp.ChannelOpen && c.opened && frame.Channel != 0:
+	case !c.opened && frame.Channel != 0:
+		return amqp.Errorf(amqp.UnexpectedFrame, "expected 'connection.open'")
+	case frame.Method == amqp.ChannelOpen && frame.Channel != 0:
 		c.openChannel(frame.Channel)
 	case frame.Method == amqp.OK && frame.Channel != 0: // the answer to a channel.close that crossed the client's
 		return nil

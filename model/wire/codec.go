@@ -16,6 +16,7 @@ type codec struct {
 	data    []byte // what is left to read, or what has been written
 	broken  bool
 	depth   int
+	weight  int // about what the tables read so far take in memory, beyond their bytes
 }
 
 // take returns the next bytes. Past the end it returns nil, and the codec is broken.

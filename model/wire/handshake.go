@@ -125,8 +125,7 @@ func (s *Session) logIn(profile *version.Profile) error {
 
 func isGuest(mechanism, response string) bool {
 	if mechanism == "PLAIN" {
-		_, credentials, _ := strings.Cut(response, "\x00")
-		return credentials == amqp.User+"\x00"+amqp.User
+		return response == "\x00"+amqp.User+"\x00"+amqp.User // RabbitMQ takes no identity to act as
 	}
 	login, c := amqp.Table{}, codec{reading: true, data: []byte(response)}
 	for len(c.data) > 0 && !c.broken {

@@ -17,8 +17,9 @@ const (
 	frameStart     = 7 // type, channel and size
 	frameOverhead  = frameStart + 1
 
-	// bytesPerHeaderByte is about how much memory a byte of a table takes once it is read.
-	bytesPerHeaderByte = 8
+	// unfinishedRoom is the least that a client's unfinished messages may take. Channels interleave their
+	// frames, so it must hold several of the largest.
+	unfinishedRoom = 256 << 20
 )
 
 // Reader turns a client's bytes into methods. An error that is an *amqp.Error is the client's, and one to tell it of.
@@ -28,6 +29,7 @@ type Reader struct {
 	frameMax   int
 	channelMax uint16
 	maxMessage int
+	maxPartial int64
 
 	partial     map[uint16]*partial // by channel
 	partialSize int64
@@ -43,12 +45,23 @@ type partial struct {
 }
 
 func newReader(source io.Reader, frameMax, maxMessage int) *Reader {
-	return &Reader{source: bufio.NewReaderSize(source, 32<<10), frameMax: frameMax, maxMessage: maxMessage, partial: map[uint16]*partial{}}
+	return &Reader{
+		source: bufio.NewReaderSize(source, 32<<10), frameMax: frameMax, partial: map[uint16]*partial{},
+		maxMessage: maxMessage, maxPartial: max(unfinishedRoom, 2*int64(maxMessage)),
+	}
 }
 
-// nextFrame returns a payload that is good until the next call. Like RabbitMQ, it lets a client that has not
-// counted a frame's overhead get away with that.
+// nextFrame passes over heartbeats, and returns a payload that is good until the next call.
 func (r *Reader) nextFrame() (kind byte, channel uint16, payload []byte, err error) {
+	for {
+		if kind, channel, payload, err = r.readFrame(); kind != heartbeatFrame || channel != 0 {
+			return kind, channel, payload, err
+		}
+	}
+}
+
+// readFrame, like RabbitMQ, lets a client that has not counted a frame's overhead get away with that.
+func (r *Reader) readFrame() (kind byte, channel uint16, payload []byte, err error) {
 	start, err := r.source.Peek(frameStart)
 	if err != nil {
 		return 0, 0, nil, err
@@ -78,9 +91,6 @@ func (r *Reader) Read() (amqp.Frame, *amqp.Content, error) {
 		kind, channel, payload, err := r.nextFrame()
 		if err != nil {
 			return amqp.Frame{}, nil, err
-		}
-		if kind == heartbeatFrame && channel == 0 {
-			continue
 		}
 		message, refusal := r.add(kind, channel, payload)
 		switch {
@@ -119,8 +129,8 @@ func (r *Reader) add(kind byte, channel uint16, payload []byte) (*partial, *amqp
 	} else {
 		err = message.extend(payload, r.maxMessage)
 	}
-	if r.partialSize += message.content.Weight(); r.partialSize > 2*int64(r.maxMessage) {
-		return nil, amqp.Errorf(amqp.ResourceError, "messages begun and not finished take over %d bytes", 2*int64(r.maxMessage))
+	if r.partialSize += message.content.Weight(); r.partialSize > r.maxPartial {
+		return nil, amqp.Errorf(amqp.ResourceError, "messages begun and not finished take over %d bytes", r.maxPartial)
 	}
 	return message, err
 }
@@ -139,8 +149,10 @@ func (r *Reader) begin(channel uint16, payload []byte) (*partial, *amqp.Error) {
 	switch {
 	case f.broken || f.Method == 0:
 		return nil, amqp.Errorf(amqp.FrameError, "type %d: unknown method %d of class %d", methodFrame, id[1], id[0])
-	case (id[0] == connectionClass) != (channel == 0):
-		return nil, amqp.Errorf(amqp.ChannelError, "unexpected method %d of class %d on channel %d", id[1], id[0], channel)
+	case id[0] == connectionClass && channel != 0:
+		return nil, amqp.Errorf(amqp.CommandInvalid, "unimplemented method")
+	case id[0] != connectionClass && channel == 0:
+		return nil, amqp.Errorf(amqp.ChannelError, "unexpected method in connection state running")
 	case carriesContent(f.Method):
 		message.content = &amqp.Content{}
 		f.content, r.partial[channel] = message.content, message
@@ -168,9 +180,7 @@ func (p *partial) describe(payload []byte, maxMessage int) *amqp.Error {
 	case p.missing > 1<<31-1:
 		return amqp.Errorf(amqp.FrameError, "a body of %d bytes is more than the %d allowed", p.missing, maxMessage)
 	}
-	if p.content.Size = int(p.missing); p.content.Headers != nil {
-		p.content.HeaderWeight = len(payload) * bytesPerHeaderByte
-	}
+	p.content.Size, p.content.HeaderWeight = int(p.missing), len(payload)+c.weight
 	return nil
 }
 
@@ -185,7 +195,7 @@ func (p *partial) extend(payload []byte, maxMessage int) *amqp.Error {
 		return nil
 	}
 	if needed := len(body) + len(payload); needed > cap(body) {
-		body = append(make([]byte, 0, min(int64(p.content.Size), 4*int64(needed))), body...)
+		body = append(make([]byte, 0, min(int64(p.content.Size), 2*int64(needed))), body...)
 	}
 	p.content.Body = append(body, payload...)
 	return nil

@@ -9,12 +9,18 @@ import (
 	"github.com/warren/warren/model/amqp"
 )
 
-// deepest is how far tables and arrays may nest.
-const deepest = 256
+const (
+	// deepest is how far tables and arrays may nest.
+	deepest = 256
+
+	// A table of seven bytes on the wire is a whole map in memory.
+	tableWeight = 320
+	valueWeight = 64
+)
 
 func (c *codec) table(table *amqp.Table) {
 	if c.reading {
-		*table = amqp.Table{}
+		*table, c.weight = amqp.Table{}, c.weight+tableWeight
 		c.readSized(func() { c.readField(*table) })
 		return
 	}
@@ -61,6 +67,7 @@ func readNumber[N integer](c *codec, width int) (n N) {
 }
 
 func (c *codec) readValue() any {
+	c.weight += valueWeight
 	switch kind := readNumber[uint8](c, 1); kind {
 	case 'V':
 		return nil
