@@ -12,6 +12,15 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
+// editWeight makes a sweep due after a thousand or so edits. It is more than one takes in memory, since every
+// deleted queue that is not swept also slows each declaration.
+const editWeight = 32 << 10
+
+// Unswept returns the bytes of all contents, and a like measure of the other things that a Sweep may free.
+func (c *Cluster) Unswept() int64 {
+	return c.contents.Bytes() + editWeight*int64(len(c.nodes[0].edits))
+}
+
 // Sweep frees what a cluster that runs without end no longer needs. It overlooks the network and the disks, so
 // nothing may be in flight, and no node may ever fail.
 func (c *Cluster) Sweep() {

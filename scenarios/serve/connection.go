@@ -2,6 +2,7 @@ package serve
 
 import (
 	"errors"
+	"math"
 	"net"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ type connection struct {
 	server  *Server
 	socket  net.Conn
 	session *wire.Session
+	linger  *time.Timer // hangs up
 
 	// The reader's alone.
 	arrived []parcel
@@ -44,7 +46,7 @@ type parcel struct {
 
 func newConnection(s *Server, socket net.Conn) *connection {
 	c := &connection{server: s, socket: socket, outbox: outbox{wake: make(chan struct{}, 1)}}
-	c.mayRead.L = &s.mutex
+	c.mayRead.L, c.linger = &s.mutex, time.AfterFunc(math.MaxInt64, c.hangUp)
 	return c
 }
 
@@ -75,7 +77,15 @@ func (c *connection) serve(node *broker.Node) {
 	writing.Wait()
 	stalled.Stop()
 	c.hangUp()
-	c.server.do(func() { delete(c.server.connections, c) })
+	c.server.do(c.forget)
+}
+
+// forget lets go of the buffers, which a timer or a stale slot in the model would otherwise keep for a while.
+func (c *connection) forget() {
+	delete(c.server.connections, c)
+	if c.linger.Stop(); c.model != nil {
+		c.model.Handle(nil)
+	}
 }
 
 var errGoodbye = errors.New("the client has answered the broker's connection.close")
@@ -180,7 +190,7 @@ func (c *connection) shutDown() {
 		c.hangUp()
 	}
 	c.refuse(broker.ErrShutdown)
-	time.AfterFunc(lingerTime, c.hangUp)
+	c.linger.Reset(lingerTime)
 }
 
 // end lets the writer finish what is queued, and then gives the client a moment to hang up.

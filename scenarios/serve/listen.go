@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"strconv"
 	"sync"
@@ -26,6 +27,9 @@ func Listen(address string, nodes int) ([]net.Listener, error) {
 	port, err := strconv.ParseUint(digits, 10, 16)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not an address such as 127.0.0.1:5672", address)
+	}
+	if last := port + uint64(nodes) - 1; last > math.MaxUint16 {
+		return nil, fmt.Errorf("%d nodes need ports %d to %d, and the last port is %d", nodes, port, last, math.MaxUint16)
 	}
 	var listeners []net.Listener
 	for i := range uint64(nodes) {

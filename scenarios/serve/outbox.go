@@ -12,6 +12,7 @@ import (
 const (
 	mostAnswerBytes = 16 << 20  // beyond which it is not read from
 	mostReplyBytes  = 256 << 20 // of direct replies, beyond which it is dropped
+	parcelWeight    = 200       // with its arguments
 )
 
 // outbox is the frames that wait to be written to a client.
@@ -24,15 +25,13 @@ type outbox struct {
 
 // count adds a parcel to the bytes that wait, or with a sign of -1 takes it away.
 func (o *outbox) count(p *parcel, sign int64) {
-	weight := int64(amqp.MethodSize)
-	if p.content != nil {
-		weight = p.content.Weight()
-	}
+	o.answerBytes += sign * parcelWeight // a delivery's too, as a client can ask a stream for them without end
 	switch {
+	case p.content == nil:
 	case p.frame.Method != amqp.BasicDeliver:
-		o.answerBytes += sign * weight
+		o.answerBytes += sign * p.content.Weight()
 	case strings.HasPrefix(p.content.RoutingKey, amqp.DirectReplyTo):
-		o.replyBytes += sign * weight
+		o.replyBytes += sign * p.content.Weight()
 	}
 }
 
@@ -79,7 +78,7 @@ func (c *connection) write() {
 		c.server.do(func() { c.reportWritten(batch) })
 		clear(batch)
 	}
-	time.AfterFunc(lingerTime, c.hangUp)
+	c.linger.Reset(lingerTime)
 }
 
 func (c *connection) reportWritten(batch []parcel) {

@@ -70,7 +70,7 @@ func (s *Server) do(work func()) {
 	s.kernel.RunUntil(now)
 	work()
 	s.kernel.RunUntil(now)
-	if now >= s.sweepAt || s.cluster.Contents().Bytes() > s.sweepAbove {
+	if now >= s.sweepAt || s.cluster.Unswept() > s.sweepAbove {
 		s.sweep(now)
 	}
 	next, pending := s.kernel.Next()
