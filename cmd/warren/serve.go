@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/spf13/cobra"
 
@@ -40,7 +41,10 @@ FILE is a scenario or a definitions export to take the topology from. Nothing is
 		}
 		listeners, err := serve.Listen(*address, broker.Config.Nodes)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w; choose another address with --listen", err)
+		}
+		if at, _ := listeners[0].Addr().(*net.TCPAddr); !at.IP.IsLoopback() {
+			broker.Notes = append(broker.Notes, "anyone who can reach this address can log in as guest")
 		}
 		server := serve.New(broker.Config, *memory<<20)
 		for _, note := range broker.Notes {
