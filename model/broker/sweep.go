@@ -22,9 +22,10 @@ func (c *Cluster) Unswept() int64 {
 }
 
 // Sweep frees what a cluster that runs without end no longer needs. It overlooks the network and the disks, so
-// nothing may be in flight, and no node may ever fail.
-func (c *Cluster) Sweep() {
+// nothing may be in flight, and no node may ever fail. The caller lists the contents that it still holds itself.
+func (c *Cluster) Sweep(listOthers func(keep func(amqp.ContentID))) {
 	c.contents.Sweep(func(keep func(amqp.ContentID)) {
+		listOthers(keep)
 		for _, n := range c.nodes {
 			n.listContents(keep)
 		}

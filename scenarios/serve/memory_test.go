@@ -136,3 +136,17 @@ func TestTheMemoryAlarmBlocksPublishersUntilConsumersCatchUp(t *testing.T) {
 		}
 	})
 }
+
+func TestDeliveriesThatAClientHasYetToReadCountTowardsTheAlarm(t *testing.T) {
+	setup{memoryLimit: 1 << 20}.run(t, func(t *testing.T, server *serve.Server) {
+		deaf, publisher := connect(t, server.Pipe(1), 0), connect(t, server.Pipe(1), time.Minute)
+		deaf.send(declare("q", "classic") + consume("q", true))
+		synctest.Wait()
+		began := time.Now()
+		go func() { _ = publisher.try(strings.Repeat(publish("q", 100_000), 15)) }() // a failure ends the waits below
+		publisher.await(blocked)
+		if publisher.await(unblocked); time.Since(began).Round(time.Second) != 30*time.Second {
+			t.Errorf("unblocked after %v, and not when the consumer was dropped", time.Since(began))
+		}
+	})
+}

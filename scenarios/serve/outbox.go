@@ -18,6 +18,7 @@ const (
 // outbox is the frames that wait to be written to a client.
 type outbox struct {
 	queued      []parcel
+	writing     []parcel
 	answerBytes int64
 	replyBytes  int64
 	wake        chan struct{}
@@ -42,6 +43,15 @@ func (o *outbox) push(p parcel) {
 	}
 }
 
+// listContents makes what waits here count towards the memory alarm, though its queue has let go of it.
+func (o *outbox) listContents(keep func(amqp.ContentID)) {
+	for _, parcels := range [...][]parcel{o.queued, o.writing} {
+		for i := range parcels {
+			keep(parcels[i].frame.Message.Content)
+		}
+	}
+}
+
 func (o *outbox) wakeWriter() {
 	select {
 	case o.wake <- struct{}{}:
@@ -57,7 +67,6 @@ func (c *connection) write() {
 	}
 	beat := time.NewTicker(idle)
 	defer beat.Stop()
-	var batch []parcel
 	for ended := false; !ended; {
 		select {
 		case <-c.wake:
@@ -65,24 +74,23 @@ func (c *connection) write() {
 			c.session.WriteHeartbeat()
 		}
 		c.server.mutex.Lock()
-		batch, c.queued, ended = c.queued, batch[:0], c.ended
+		c.writing, c.queued, ended = c.queued, c.writing, c.ended
 		c.server.mutex.Unlock()
-		for i := range batch {
-			c.session.Write(&batch[i].frame, batch[i].content)
+		for i := range c.writing {
+			c.session.Write(&c.writing[i].frame, c.writing[i].content)
 		}
 		if c.session.Flush() != nil {
 			c.server.do(c.end)
 			c.hangUp()
 			return
 		}
-		c.server.do(func() { c.reportWritten(batch) })
-		clear(batch)
+		c.server.do(c.reportWritten)
 	}
 	c.linger.Reset(lingerTime)
 }
 
-func (c *connection) reportWritten(batch []parcel) {
-	written := amqp.Frame{Method: amqp.Written}
+func (c *connection) reportWritten() {
+	batch, written := c.writing, amqp.Frame{Method: amqp.Written}
 	report := func() {
 		if written.Tag > 0 && !c.ended {
 			c.model.Send(&written, 0)
@@ -99,6 +107,8 @@ func (c *connection) reportWritten(batch []parcel) {
 		}
 	}
 	report()
+	clear(batch)
+	c.writing = batch[:0]
 	c.mayRead.Signal()
 }
 

@@ -85,7 +85,11 @@ func (s *Server) do(work func()) {
 
 // sweep frees the messages that are gone, and blocks publishers while the rest take too much.
 func (s *Server) sweep(now sim.Time) {
-	s.cluster.Sweep()
+	s.cluster.Sweep(func(keep func(amqp.ContentID)) {
+		for c := range s.connections {
+			c.listContents(keep)
+		}
+	})
 	held := s.cluster.Contents().Bytes()
 	s.sweepAt, s.sweepAbove = now+sweepInterval, min(held+max(held, sweepGrowth), max(s.memoryLimit, held+s.memoryLimit/16))
 	if over := held > s.memoryLimit; over != s.alarmed {
