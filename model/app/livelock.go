@@ -63,8 +63,8 @@ type holds struct {
 
 // lostHold finds the livelock of a handler that always outlasts consumer_timeout.
 func (c *consumer) lostHold() {
-	if !c.env.calm || c.holds.progress != c.env.progress {
-		c.lost, c.holds.progress = 0, c.env.progress
+	if !c.env.calm || c.progress != c.env.progress {
+		c.lost, c.progress = 0, c.env.progress
 	}
 	if c.latest.Business != 0 {
 		c.stuckSince = c.env.now() // its last retry did get it a message

@@ -40,10 +40,13 @@ func newForwarder(l *leader) *forwarder {
 	f := &forwarder{leader: l, channel: l.node.newChannel(), attempts: map[uint64]attempt{}}
 	f.channel.confirms, f.channel.forwarder = true, f
 	f.retry = l.node.newTimer(f.tryAgain).InBackground()
+	l.node.forwarders = append(l.node.forwarders, f)
 	return f
 }
 
 func (f *forwarder) stop() {
+	n := f.leader.node
+	n.forwarders = slices.DeleteFunc(n.forwarders, func(other *forwarder) bool { return other == f })
 	f.retry.Stop()
 	f.channel.close(history.ConsumerLost)
 }

@@ -44,7 +44,7 @@ func (m *member) lead() {
 // resign notes that the entries leave with the lead.
 func (l *leader) resign(why history.Cause, flags history.Flags) {
 	l.machine.Each(func(entry *queue.Entry, _ bool) { l.site.note(history.Removed, entry, why).Flags = flags })
-	l.member.leader = nil
+	l.leader = nil
 	l.deadlines.stop()
 	for _, timer := range l.grace {
 		if timer != nil {

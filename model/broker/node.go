@@ -25,6 +25,7 @@ type Node struct {
 	delayer *delayer // nil until needed
 
 	connections []*connection
+	forwarders  []*forwarder
 	mailbox     deque.Deque[letter]
 	reading     letter
 	confirming  []*channel // have confirms to send once the mailbox is empty
@@ -182,9 +183,9 @@ func (n *Node) eachChannel(visit func(*channel)) {
 			}
 		}
 	}
-	n.eachMember(func(m *member) {
-		if m.leader != nil && m.leader.forwarder != nil {
-			visit(m.leader.forwarder.channel)
+	for _, f := range slices.Clone(n.forwarders) {
+		if !f.channel.closed {
+			visit(f.channel)
 		}
-	})
+	}
 }

@@ -77,7 +77,7 @@ func (r *runner) execute(ch *channel, c *command) (string, error) {
 		return acknowledge(ch, c)
 	case "recover":
 		ch.markSettled(0, true)
-		return "", ch.Recover(flag["requeue"])
+		return "", ch.Recover(flag["requeue"]) //nolint:staticcheck // deprecated, but brokers still answer it
 	case "close-channel":
 		return "", ch.Close()
 	case "close-connection":
