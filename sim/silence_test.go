@@ -118,3 +118,20 @@ func TestARebootedMachineResetsAPeerAtItsNextPacket(t *testing.T) {
 		})
 	}
 }
+
+func TestSuspicionComesAndGoesWithSilenceAndClosesNothing(t *testing.T) {
+	p := newPair(1)
+	var changes []sim.Time
+	suspected := false
+	p.client.Suspect(6*time.Second, 11*time.Second, func(now bool) { changes, suspected = append(changes, p.Now()), now })
+	p.server.process.Freeze()
+	if p.wait(time.Minute); !suspected {
+		t.Fatal("a minute's silence raised no suspicion")
+	}
+	p.server.process.Thaw()
+	if p.wait(time.Minute); suspected || len(changes) != 2 {
+		t.Fatalf("suspected is %v after changes at %v", suspected, changes)
+	}
+	expectBetween(t, "the suspicion", changes[0], 6*time.Second, 11*time.Second)
+	p.client.expectConnected(t)
+}

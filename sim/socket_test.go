@@ -158,3 +158,15 @@ func TestSendingAllocatesNothing(t *testing.T) {
 	}
 	p.server.expectFrames(t, (runs+1)*burst)
 }
+
+func TestFramesWithACostTakeTurnsWithTheirProcess(t *testing.T) {
+	p := newPair(1)
+	p.server.Cost = func(frame *int) sim.Time { return sim.Time(1-*frame%2) * time.Second }
+	for range 6 {
+		p.client.send(1)
+	}
+	p.wait(1500 * time.Millisecond)
+	p.server.expectFrames(t, 4)
+	p.wait(time.Second)
+	p.server.expectFrames(t, 6)
+}

@@ -24,7 +24,7 @@ func limiting(name string, length int64, change func(*topology.Policy)) topology
 func withQueue(t *testing.T, profile *version.Profile, arguments amqp.Table, policies ...topology.Policy) *topology.Topology {
 	t.Helper()
 	top := newTopology(profile)
-	accepted(t, top.DeclareQueue(topology.Queue{Name: named("orders"), ID: 1, Arguments: arguments}))
+	accepted(t, top.DeclareQueue(topology.Queue{Name: named("orders"), ID: 1, Durable: true, Arguments: arguments}))
 	for _, p := range policies {
 		if err := top.SetPolicy(p); err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package topology_test
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -63,6 +64,38 @@ func TestArgumentsAndPoliciesAreResolvedKeyByKey(t *testing.T) {
 		c.want(want)
 		if diff := cmp.Diff(want, settingsOf(top)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestAQuorumQueueResolvesSomeKeysItsOwnWay(t *testing.T) {
+	type table = amqp.Table
+	atLeastOnce := table{"dead-letter-exchange": "x", "dead-letter-strategy": "at-least-once", "overflow": "reject-publish"}
+	limit := func(s *topology.Settings) any { return s.DeliveryLimit }
+	for name, c := range map[string]struct {
+		arguments, policy, operator table
+		read                        func(*topology.Settings) any
+		older, newer                any
+	}{
+		"no delivery limit set":       {nil, nil, nil, limit, queue.Unlimited, int64(20)},
+		"the smallest delivery limit": {table{"x-delivery-limit": int64(9)}, table{"delivery-limit": int64(7)}, table{"delivery-limit": int64(5)}, limit, int64(5), int64(5)},
+		"a limit against -1":          {table{"x-delivery-limit": int64(-1)}, table{"delivery-limit": int64(50)}, nil, limit, int64(-1), int64(50)},
+		"a policy for mirrors":        {nil, table{"delivery-limit": int64(3), "queue-mode": "lazy"}, nil, limit, queue.Unlimited, int64(20)},
+		"a policy's overflow wins": {table{"x-overflow": "drop-head"}, atLeastOnce, nil,
+			func(s *topology.Settings) any { return s.AtLeastOnce }, true, true},
+		"at-least-once needs reject-publish": {table{"x-dead-letter-exchange": "x", "x-dead-letter-strategy": "at-least-once"}, nil, nil,
+			func(s *topology.Settings) any { return s.AtLeastOnce }, false, false},
+		"a policy's longer expiry": {table{"x-expires": int64(1000)}, table{"expires": int64(5000)}, nil,
+			func(s *topology.Settings) any { return s.Expires }, 5 * time.Second, time.Second},
+	} {
+		for profile, want := range map[*version.Profile]any{version.V3: c.older, version.V4: c.newer} {
+			arguments := table{"x-queue-type": "quorum"}
+			maps.Copy(arguments, c.arguments)
+			top := withQueue(t, profile, arguments, topology.Policy{Name: named("p"), Definition: c.policy},
+				topology.Policy{Name: named("p"), Definition: c.operator, Operator: true})
+			if got := c.read(settingsOf(top)); got != want {
+				t.Errorf("%s on %s: got %v, want %v", name, profile.Name, got, want)
+			}
 		}
 	}
 }
