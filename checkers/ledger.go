@@ -39,6 +39,7 @@ type debt struct {
 	lastDelivery uint32        // its place among all deliveries, from 1
 	again        history.Cause // the latest reason for it to be delivered once more
 	restored     history.Cause // why a new master has it
+	copied       history.Cause // why it is about to be enqueued again, if not for a resend
 	enqueued     bool
 	applied      bool
 }
@@ -81,6 +82,11 @@ func (l *ledger) observe(e *history.Event) {
 		first, route := l.debtsOf(e.Message)
 		for i := range route {
 			l.debts[first+i].again = history.PublisherResent
+		}
+	case history.Delayed:
+		first, route := l.debtsOf(e.Message)
+		for i := range route {
+			l.debts[first+i].copied = e.Cause
 		}
 	case history.Removed:
 		if e.Cause != history.Rejected && e.Cause != history.DeliveryLimit || e.Flags&history.DeadLettered == 0 {
@@ -131,7 +137,7 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 		case e.Flags&history.DeadLettered != 0:
 			d.again = cmp.Or(d.again, history.DeadLetterRetry)
 		case d.enqueued:
-			d.again = history.PublisherResent
+			d.again = cmp.Or(d.copied, history.PublisherResent)
 		}
 		d.enqueued = true
 	}

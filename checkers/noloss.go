@@ -10,7 +10,7 @@ import (
 var (
 	noLossReads = []history.Kind{
 		history.Sent, history.Skipped, history.Released, history.Held,
-		history.Enqueued, history.Refused, history.Removed, history.Restored, history.LeftBehind,
+		history.Enqueued, history.Refused, history.Removed, history.Restored, history.LeftBehind, history.Delayed,
 	}
 	noLossCauses = []history.Cause{
 		history.PublishLost, history.NeverPublished, history.Unroutable, history.NotRouted, history.MissingExchange,
@@ -94,6 +94,10 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 	switch e.Kind {
 	case history.Enqueued, history.Restored:
 		f.queue, f.cause = e.Queue, history.NodeLost
+	case history.Delayed:
+		if e.Cause == history.NoCause {
+			f.cause = history.DelayedLost
+		}
 	case history.Refused:
 		f.queue, f.cause = e.Queue, e.Cause
 	case history.LeftBehind:

@@ -14,8 +14,9 @@ type Meter struct {
 	cast     *history.Cast
 	queues   []meteredQueue // by QueueID
 	timeline *Timeline
-	impacts  []Impact // by fault
-	awaiting []uint32 // faults since which no message has moved
+	impacts  []Impact               // by fault
+	changes  map[history.Cause]bool // what nodes have done
+	awaiting []uint32               // faults since which no message has moved
 }
 
 // Impact is how much a fault can have mattered.
@@ -50,7 +51,10 @@ func (q *meteredQueue) backlog() int64 { return max(0, q.held+q.detached-q.handl
 
 // NewMeter returns a meter for a history with that cast.
 func NewMeter(cast *history.Cast) *Meter {
-	return &Meter{cast: cast, queues: make([]meteredQueue, len(cast.Queues)), impacts: make([]Impact, len(cast.Faults))}
+	return &Meter{
+		cast: cast, queues: make([]meteredQueue, len(cast.Queues)), impacts: make([]Impact, len(cast.Faults)),
+		changes: map[history.Cause]bool{},
+	}
 }
 
 // Read implements history.Reader.
@@ -59,6 +63,9 @@ func (m *Meter) Read(events []history.Event) {
 		e := &events[i]
 		if e.Kind == history.FaultBegan || len(m.awaiting) > 0 {
 			m.followFaults(e)
+		}
+		if e.Kind == history.NodeChanged {
+			m.changes[e.Cause] = true
 		}
 		q := &m.queues[e.Queue]
 		if before := q.backlog(); q.follow(e) {

@@ -35,6 +35,10 @@ func (t *Timeline) marks(unit, span time.Duration) marks {
 		who, _ := describeFault(t.cast, &f.began)
 		add(t.cast.Faults[f.began.Value].Kind+" "+who, &f.began, f.ended)
 	}
+	for _, a := range t.alarms {
+		add("alarm "+a.began.Node.String(), &a.began, a.ended)
+	}
+	slices.SortStableFunc(all, func(a, b mark) int { return cmp.Compare(a.from, b.from) })
 	backlogs, seen := t.backlogs(), map[history.Event]bool{}
 	for _, e := range t.masters {
 		if promotion := (history.Event{At: e.At, Node: e.Node}); backlogs[e.Queue] != nil && !seen[promotion] {

@@ -34,6 +34,7 @@ type Tally struct {
 	counts     checkers.Counts
 	succeeded  []int64
 	impacts    map[int]Impact
+	changes    map[history.Cause]int
 	queues     []queueMeasures
 	violations map[violationKey]*Violation
 	allowed    map[violationKey]*Violation
@@ -55,7 +56,7 @@ type violationKey struct {
 // NewTally returns an empty tally for runs with that cast.
 func NewTally(cast *history.Cast) *Tally {
 	return &Tally{
-		cast: cast, succeeded: make([]int64, len(cast.Clients)), impacts: map[int]Impact{},
+		cast: cast, succeeded: make([]int64, len(cast.Clients)), impacts: map[int]Impact{}, changes: map[history.Cause]int{},
 		queues: make([]queueMeasures, len(cast.Queues)), unfinished: map[string]*seedCount{},
 		violations: map[violationKey]*Violation{}, allowed: map[violationKey]*Violation{},
 	}
@@ -76,6 +77,9 @@ func (t *Tally) Add(run *Run) {
 	}
 	for i, impact := range run.Meter.impacts {
 		t.impacts[i] = max(t.impacts[i], impact)
+	}
+	for cause := range run.Meter.changes {
+		t.changes[cause]++
 	}
 	for id := range t.queues {
 		t.queues[id].merge(&run.Meter.queues[id])
@@ -128,6 +132,9 @@ func (t *Tally) Succeeded(producer history.ClientID) int64 { return t.succeeded[
 
 // Impact returns the most that a fault which every seed has mattered in any of them.
 func (t *Tally) Impact(fault int) Impact { return t.impacts[fault] }
+
+// SeedsWith returns in how many runs some node did a thing, such as raise an alarm.
+func (t *Tally) SeedsWith(change history.Cause) int { return t.changes[change] }
 
 // Brief is what a result needs to know from its scenario.
 type Brief struct {

@@ -1,6 +1,8 @@
 package reports
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/sim/history"
@@ -15,6 +17,7 @@ type Timeline struct {
 	width   time.Duration
 	buckets []bucket
 	faults  []faultSpan
+	alarms  []faultSpan     // that no fault imposed
 	masters []history.Event // each promotion
 }
 
@@ -61,10 +64,24 @@ func (t *Timeline) observe(e *history.Event) {
 				t.faults[i].ended = e.At
 			}
 		}
+	case history.NodeChanged:
+		t.followAlarms(e)
 	case history.QueueUp:
 		if e.Cause == history.MirrorPromoted || e.Cause == history.LeaderElected {
 			t.masters = append(t.masters, *e)
 		}
+	}
+}
+
+func (t *Timeline) followAlarms(e *history.Event) {
+	const stillOn = time.Duration(math.MaxInt64)
+	open := slices.IndexFunc(t.alarms, func(a faultSpan) bool { return a.began.Node == e.Node && a.ended == stillOn })
+	imposed := len(t.faults) > 0 && t.faults[len(t.faults)-1].began.At == e.At
+	switch {
+	case e.Cause == history.AlarmRaised && open < 0 && !imposed && len(t.alarms) < mostBuckets:
+		t.alarms = append(t.alarms, faultSpan{*e, stillOn})
+	case e.Cause == history.AlarmCleared && open >= 0:
+		t.alarms[open].ended = e.At
 	}
 }
 

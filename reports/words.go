@@ -138,6 +138,9 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		}
 		return fmt.Sprintf("recovers %s from its disk", queue)
 	case history.Delayed:
+		if e.Value == 0 {
+			return fmt.Sprintf("releases %s from a delayed exchange%s", m, when(e.Cause != history.NoCause, " again, having restarted"))
+		}
 		return fmt.Sprintf("keeps %s in a delayed exchange for %v", m, time.Duration(e.Value)*time.Millisecond)
 	case history.QueueDown:
 		return fmt.Sprintf("leaves %s without a master: %s", queue, why)

@@ -3,7 +3,9 @@ package scenarios
 import (
 	"fmt"
 
+	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/sim/history"
 )
 
 func (s *Scenario) faultNotes(tally *reports.Tally) []string {
@@ -16,6 +18,13 @@ func (s *Scenario) faultNotes(tally *reports.Tally) []string {
 		case impact == reports.TooLate:
 			notes = append(notes, fmt.Sprintf("%s of %s at %v came after the last message was handled", f.Kind, f.Target, f.At))
 		}
+	}
+	if seeds := tally.SeedsWith(history.PartitionLoser); seeds > 0 && s.plan.Broker.PartitionHandling == broker.Ignore {
+		notes = append(notes, fmt.Sprintf("in %d of the seeds the cluster stayed split until healing restarted its minority, "+
+			"as an operator must; that also frees the clients that were stuck there", seeds))
+	}
+	if seeds := tally.SeedsWith(history.AlarmRaised); seeds > 0 && s.plan.Broker.Limits != [2]int64{} {
+		notes = append(notes, fmt.Sprintf("in %d of the seeds a node raised a memory or disk alarm", seeds))
 	}
 	return notes
 }

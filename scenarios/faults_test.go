@@ -50,13 +50,15 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 
 func TestWhatMayMisleadIsNoted(t *testing.T) {
 	for settings, want := range map[string]string{
-		"faults=[{kind: crash-node, target: n1, at: 1h}]":                 "crash-node of n1 at 1h0m0s came after the last message",
-		"faults=[{kind: lose-ack, target: c, at: 1h}]":                    "lose-ack of c never happened",
-		"faults=[{kind: cache-wipe}]":                                     "strikes the cache, which no client uses",
-		"faults=[{kind: blackhole, target: c, for: 1s}]":                  "its `for` changes nothing",
-		"chaos=[crash-node, partition]":                                   "chaos has partition, but nothing",
-		"consumers=[{name: a, queue: q}, {name: b, queue: q}]":            "a and b share q but not their effects",
-		"faults=[{kind: crash-node, target: n1, at: 1h}] ; " + noConsumer: "",
+		"faults=[{kind: crash-node, target: n1, at: 1h}]":                               "crash-node of n1 at 1h0m0s came after the last message",
+		"faults=[{kind: lose-ack, target: c, at: 1h}]":                                  "lose-ack of c never happened",
+		"faults=[{kind: cache-wipe}]":                                                   "strikes the cache, which no client uses",
+		"faults=[{kind: blackhole, target: c, for: 1s}]":                                "its `for` changes nothing",
+		"broker.nodes=3 ; broker.version=3.10 ; faults=[{kind: partition, target: n1}]": "healing restarted its minority",
+		"broker.memory_limit=1kB ; " + noConsumer:                                       "raised a memory or disk alarm",
+		"chaos=[crash-node, partition]":                                                 "chaos has partition, but nothing",
+		"consumers=[{name: a, queue: q}, {name: b, queue: q}]":                          "a and b share q but not their effects",
+		"faults=[{kind: crash-node, target: n1, at: 1h}] ; " + noConsumer:               "",
 	} {
 		if notes := strings.Join(trialOf(t, settings).Notes, "\n"); !strings.Contains(notes, want) || want == "" && notes != "" {
 			t.Errorf("%s: want %q, got %q", settings, want, notes)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/sim"
 )
@@ -20,7 +21,7 @@ const (
 )
 
 // outageOf takes the run's other faults, in order of time, since a slow node holds up another's return.
-func outageOf(f *fault.Fault, others []fault.Fault) outage {
+func (s *Scenario) outageOf(f *fault.Fault, others []fault.Fault) outage {
 	o := outage{f.At, f.At + f.For + rejoinTime}
 	switch {
 	case f.For == 0:
@@ -29,6 +30,8 @@ func outageOf(f *fault.Fault, others []fault.Fault) outage {
 		o.until = f.At + 2*f.For + recoveryTime
 	case f.Kind == "pause-node":
 		o.until = f.At + f.For + recoveryTime
+	case f.Kind == "wipe-node":
+		o.until += s.catchUpTime()
 	}
 	for i := range others {
 		slow := &others[i]
@@ -40,6 +43,17 @@ func outageOf(f *fault.Fault, others []fault.Fault) outage {
 	return o
 }
 
+// catchUpTime is ample for an empty node to be sent every message, for every queue.
+func (s *Scenario) catchUpTime() sim.Time {
+	var kilobytes int64
+	for i := range s.plan.Producers {
+		p := &s.plan.Producers[i]
+		kilobytes += int64(p.Messages) * int64(p.Size+amqp.MethodSize) / 1000
+	}
+	millis := kilobytes * int64(len(s.busyQueues)) / max(1, s.plan.Network.BytesPerSecond/1_000_000)
+	return 2 * sim.Time(min(millis, longestTime.Milliseconds())) * time.Millisecond
+}
+
 func (o outage) overlapping(others []outage) []outage {
 	return slices.DeleteFunc(slices.Clone(others), func(other outage) bool { return other.until <= o.from || other.from >= o.until })
 }
@@ -48,7 +62,7 @@ func (s *Scenario) writtenOutages(all []fault.Fault) []outage {
 	var outages []outage
 	for i := range s.plan.Faults {
 		if f := &s.plan.Faults[i]; f.Kind.Kind().TakesDown {
-			outages = append(outages, outageOf(f, all))
+			outages = append(outages, s.outageOf(f, all))
 		}
 	}
 	return outages
@@ -70,7 +84,7 @@ func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault
 	var kept []fault.Fault
 	for _, f := range drawn {
 		for f.Kind.Kind().TakesDown && f.At < untilHealing {
-			mine := outageOf(&f, all)
+			mine := s.outageOf(&f, all)
 			overlapping := mine.overlapping(outages)
 			if len(overlapping) < s.chaos.NodesDown {
 				outages = append(outages, mine)

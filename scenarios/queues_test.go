@@ -55,6 +55,8 @@ func TestStreams(t *testing.T) {
 		{"with a unique key", streamQueue + fromFirst + reset, "pass"},
 		{"a leader's crash", streamQueue + fromFirst + strike("crash-node", "leader:q", "for: 1s"), "pass"},
 		{"a power loss of the only copy", "q.x-queue-type=stream ; " + fromFirst + strike("power-loss", "n1", "for: 1s") + "c.start=20s", "no-loss/unsynced-disk"},
+		{"an idle stream's old segments", streamQueue + fromFirst + "q.x-max-age=1h ; q.x-stream-max-segment-size-bytes=1000 ; c.start=1d", "no-loss/truncated"},
+		{"which 3.10 keeps", streamQueue + fromFirst + "q.x-max-age=1h ; q.x-stream-max-segment-size-bytes=1000 ; c.start=1d ; broker.version=3.10", "pass"},
 		{"retention", streamQueue + fromFirst + "q.x-max-length-bytes=2000 ; q.x-stream-max-segment-size-bytes=1000 ; c.start=2s", "no-loss/truncated"},
 	})
 }
@@ -68,6 +70,8 @@ func TestPluginExchanges(t *testing.T) {
 		{"a delay outlasts a clean stop", delayed + strike("stop-node", "n1", "for: 1s"), "pass"},
 		{"but not a crash just after the confirm", delayed + strike("crash-node", "n1", "for: 1s"), "no-loss/delayed-lost"},
 		{"nor its node's disk, whatever the queue", quorumQueue + delayed + "p.node=n2 ; " + strike("wipe-node", "n2", "for: 1s"), "no-loss/delayed-lost"},
+		{"a release is unconfirmed", delayed + threeNodes + "p.node=n2 ; faults=[{kind: stop-node, target: n1, at: 59s, for: 5s}]", "no-loss/queue-unavailable"},
+		{"and a crash can repeat it", delayed + "c.idempotency=none ; faults=[{kind: crash-node, target: n1, at: 61500ms, for: 1s}] ; p.persistent=false", "idempotent/node-restarted"},
 		{"every delayed message is returned", delayed + "p.mandatory=true", "unknown"},
 		{"one key hashes to one queue", hashed + "consumers=[{name: c, queue: q}, {name: d, queue: r}]", "unknown"},
 	})
@@ -134,5 +138,23 @@ func TestCarefulClientsOnReplicatedQueuesRaiseNoAlarm(t *testing.T) {
 		if result.Verdict != reports.Pass {
 			t.Errorf("%s\n%s", variant, result.Text(reports.Stories))
 		}
+	}
+}
+
+func TestADeposedOrRestartedLeaderDoesNoHarm(t *testing.T) {
+	const elsewhere = "p.node=n2 ; p.rate=10/s ; p.messages=600 ; c.node=n3 ; c.start=20s ; "
+	const cutOff = "faults=[{kind: partition, target: n1, at: 5s, for: 45s}] ; "
+	const waiting = `queues=[{name: q}, {name: wait, arguments: {x-message-ttl: 10000, x-dead-letter-exchange: "", x-dead-letter-routing-key: q}}] ; `
+	checkVerdicts(t, []verdictCase{
+		{"by saying that the queue is full", quorumQueue + elsewhere + cutOff + "q.x-max-length=10 ; q.x-overflow=reject-publish", "pass"},
+		{"by finding it unused", quorumQueue + elsewhere + cutOff + "q.x-expires=30000 ; c.work=150ms", "pass"},
+		{"by dead-lettering to itself", waiting + quorumQueue + "p.routing_key=wait ; faults=[{kind: stop-node, target: n1, at: 5s, for: 30s}]", "pass"},
+	})
+}
+
+func TestChaosLetsAWipedMemberCatchUpBeforeItWipesAnother(t *testing.T) {
+	sets := expand(quorumQueue + "p.size=1000000 ; p.messages=600 ; p.rate=200/s ; p.window=0 ; chaos={kinds: [wipe-node], faults: 6} ; " + noConsumer)
+	if result := mustRun(t, mustLoad(t, careful, sets...), Options{Seeds: 40, Jobs: 2}); result.Verdict != reports.Pass {
+		t.Error(result.Text(reports.Stories))
 	}
 }

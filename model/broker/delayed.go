@@ -32,6 +32,7 @@ type delayedMessage struct {
 	due      sim.Time
 	serial   uint64
 	forks    bool
+	again    bool // it was released in an earlier life, which the disk did not hear of
 	released bool // in the journal, undoes the record of that serial
 }
 
@@ -92,6 +93,7 @@ func (d *delayer) releaseDue() {
 	n := d.node
 	for len(d.waiting) > 0 && d.waiting[0].due <= n.now() {
 		message := heap.Pop(&d.waiting).(delayedMessage)
+		n.noteMessage(history.Delayed, message.Message, map[bool]history.Cause{true: history.NodeRestarted}[message.again])
 		r := route{id: message.Content, content: n.cluster.contents.Get(message.Content)}
 		r.ttl, _ = r.content.TTL() // the broker has accepted it
 		if r.queues = n.topology.RouteFrom(message.exchange, r.content).Queues; len(r.queues) == 0 {
@@ -154,11 +156,16 @@ func (d *delayer) end(how ending) {
 
 func (d *delayer) recover() {
 	d.journal.SyncNow()
+	unreleased := map[uint64]bool{}
 	for _, message := range d.waiting {
+		unreleased[message.serial] = !message.again
 		if _, kept := d.saved[message.serial]; !kept {
 			d.node.noteMessage(history.Refused, message.Message, history.DelayedLost)
 		}
 	}
 	d.waiting = slices.SortedFunc(maps.Values(d.saved), compareDelayed)
+	for i := range d.waiting {
+		d.waiting[i].again = !unreleased[d.waiting[i].serial]
+	}
 	d.release.SetAfter(0)
 }

@@ -115,6 +115,10 @@ func (ch *channel) resumeQueues() {
 		return
 	}
 	ch.limiter.Refused = false
+	ch.node.tell(ch.node.id, func(*Node) { ch.sendResumes() }) // RabbitMQ's limiter is a process, and so a step behind
+}
+
+func (ch *channel) sendResumes() {
 	address := ch.address
 	for _, id := range ch.visited {
 		ch.node.site(id).tellMaster(func(m *master) { m.queue.Resume(m.node.now(), address) })

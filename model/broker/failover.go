@@ -108,7 +108,7 @@ func (s *site) end(how ending) {
 	if s.member != nil {
 		s.member.end(how)
 	}
-	s.mirror, s.early, s.sessions = nil, nil, nil
+	s.mirror, s.early, s.sessions, s.unsent = nil, nil, nil, nil
 	if s.master == nil {
 		s.store.close(how, nil)
 		return

@@ -87,6 +87,7 @@ func (f *forwarder) publish(each *forwarding) {
 		f.attempts[f.channel.published+1] = attempt{each, id}
 		f.channel.dispatch(message, 0, &only)
 	}
+	f.leader.node.delay(each.Message, &dead.route, dead.letter != nil && dead.letter.Forks()) // which confirms nothing
 	if len(targets) == 0 {
 		f.review(each)
 	}

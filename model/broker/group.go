@@ -73,7 +73,7 @@ func (s *site) changeGroup(old *record) {
 		s.endSessions()
 	}
 	if first := (leadership{r.term, 1, r.master.node}); r.state == replicated && first.follows(s.leader) {
-		s.leader = first
+		s.leader, s.heardIn = first, s.node.life
 	}
 }
 
@@ -89,16 +89,22 @@ func (s *site) runMember() {
 	if s.record.group.size() == 1 {
 		s.reseedIfStranded()
 	}
-	s.node.cluster.considerReseeding()
+	for _, n := range s.node.cluster.nodes {
+		if other := n.knownSite(s.id); other != nil && other.member != nil {
+			other.member.considerReseeding()
+		}
+	}
+}
+
+func (m *member) considerReseeding() {
+	if c := m.node.cluster; m.raft.Running() && !m.raft.Votes() && !c.reseed.IsSet() {
+		c.reseed.SetAfter(mendDelay)
+	}
 }
 
 func (c *Cluster) considerReseeding() {
 	for _, n := range c.nodes {
-		n.eachMember(func(m *member) {
-			if !m.raft.Votes() && !c.reseed.IsSet() {
-				c.reseed.SetAfter(mendDelay)
-			}
-		})
+		n.eachMember((*member).considerReseeding)
 	}
 }
 

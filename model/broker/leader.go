@@ -2,9 +2,12 @@ package broker
 
 import (
 	"slices"
+	"time"
 
+	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/replica"
+	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
@@ -15,7 +18,9 @@ type leader struct {
 	*member
 	settings   *topology.Settings
 	deadlines  deadlines
-	expiring   bool              // it has proposed an Expire that is yet to be applied
+	expiring   bool // it has proposed an Expire that is yet to be applied
+	lapsing    bool // and that is for the queue itself, which only a leader with a majority may delete
+	retention  *sim.Timer
 	progressed []replica.Session // whose channels have yet to be told
 	grace      [MaxNodes + 1]*sim.Timer
 	forwarder  *forwarder
@@ -24,10 +29,11 @@ type leader struct {
 
 func (m *member) lead() {
 	l := &leader{member: m}
-	l.deadlines = m.site.newDeadlines(func() {
-		l.expiring = true
-		l.propose(&replica.Command{Kind: replica.Expire})
+	l.deadlines = m.site.newDeadlines(l.expire, func() {
+		l.lapsing = true
+		l.expire()
 	})
+	l.retention = m.node.newTimer(l.expire).InBackground()
 	m.leader = l
 	cause := history.LeaderElected
 	if m.raft.Term() == 1 {
@@ -46,6 +52,7 @@ func (l *leader) resign(why history.Cause, flags history.Flags) {
 	l.machine.Each(func(entry *queue.Entry, _ bool) { l.site.note(history.Removed, entry, why).Flags = flags })
 	l.leader = nil
 	l.deadlines.stop()
+	l.retention.Stop()
 	for _, timer := range l.grace {
 		if timer != nil {
 			timer.Stop()
@@ -60,6 +67,18 @@ func (l *leader) propose(command *replica.Command) {
 	slot := l.raft.Propose()
 	*slot = *command
 	slot.At = l.node.now()
+}
+
+func (l *leader) expire() {
+	l.expiring = true
+	l.propose(&replica.Command{Kind: replica.Expire})
+}
+
+// watchRetention has an idle stream's old segments dropped at the next of RabbitMQ's hourly looks.
+func (l *leader) watchRetention(log *stream.Log) {
+	if due := log.NextExpiry(); due < amqp.Forever && !l.retention.IsSet() && l.node.cluster.profile.TrimsIdleStreams {
+		l.retention.Set(max(due, l.node.now()).Truncate(time.Hour) + time.Hour)
+	}
 }
 
 func (l *leader) reconfigure() {
@@ -110,14 +129,18 @@ func (l *leader) flush() {
 	for i := range l.progressed {
 		session := &l.progressed[i]
 		news := letter{kind: progressLetter, to: queue.Subscription{Channel: session.Channel}, ticket: session.Applied, serial: uint64(session.Result)}
-		if session.Refused {
+		if news.entry.Seq = l.raft.Term(); session.Refused {
 			news.verdict = refused
 		}
 		l.tell(&news)
 	}
 	l.progressed = l.progressed[:0]
-	if q := l.machine.Queue; q != nil && !l.expiring {
+	switch q := l.machine.Queue; {
+	case l.expiring:
+	case q != nil:
 		l.deadlines.watch(q)
+	default:
+		l.watchRetention(l.machine.Stream)
 	}
 	if l.forwarder == nil && len(l.machine.Dead) > 0 {
 		l.forwarder = newForwarder(l)
@@ -134,6 +157,8 @@ func (s *site) takeCommand(l *letter) {
 	case m == nil:
 	case m.leader != nil && (m.raft.Term() == l.raft.Term || command.Number == 0):
 		m.leader.propose(command)
+	case command.Number == 0 && s.leader.term > l.raft.Term:
+		s.sendCommand(s.leader, command)
 	case command.Number != 0:
 		id, known, channel, term := s.id, s.leader, command.From.Channel.ID, l.raft.Term
 		s.node.post(l.from, &letter{kind: groupErrand, errand: func(n *Node) { n.site(id).redirect(channel, term, known) }})
@@ -187,7 +212,13 @@ func (m *member) Removed(entry *queue.Entry, cause history.Cause) {
 }
 
 func (l *leader) applied(command *replica.Command) {
-	l.expiring = l.expiring && command.Kind != replica.Expire
+	if command.Kind == replica.Expire {
+		if l.lapsing && l.machine.Queue.ExpiresAt() <= l.node.now() {
+			l.site.deleteAsExpired() // and it stays expiring, so that this is asked once
+		} else {
+			l.expiring, l.lapsing = false, false
+		}
+	}
 	// To RabbitMQ a run of settlements is one command, unless they may go to the back.
 	if len(l.dying) > 0 && (!command.More || l.settings.DeliveryLimit == queue.Unlimited) {
 		l.bury()

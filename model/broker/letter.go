@@ -44,7 +44,7 @@ const (
 	// Groups pay no heed to Mnesia, so these pass between nodes that are not each other's members.
 	raftLetter     // between members
 	commandLetter  // from a session: one command, in a Raft message for the term that it counts on
-	progressLetter // to a session: ticket is the last of its commands applied, and serial its last call's result
+	progressLetter // to a session: ticket is the last of its commands applied, serial its last call's result, entry.Seq the term
 	checkoutLetter // to a session: a delivery
 	groupErrand
 )

@@ -53,11 +53,13 @@ type deadlines struct {
 	messageAt, queueAt sim.Time
 }
 
-func (s *site) newDeadlines(messageDue func()) deadlines {
-	return deadlines{
-		message: s.node.newTimer(messageDue),
-		queue:   s.node.newTimer(func() { s.node.change(s.removal(history.QueueExpired), nil) }),
-	}
+func (s *site) newDeadlines(messageDue, queueDue func()) deadlines {
+	return deadlines{message: s.node.newTimer(messageDue), queue: s.node.newTimer(queueDue)}
+}
+
+func (s *site) deleteAsExpired() {
+	edit := s.removal(history.QueueExpired)
+	s.node.tell(s.node.id, func(n *Node) { n.change(edit, nil) }) // its caller may be applying the log
 }
 
 // watch leaves a message's timer that is early as it is, which spares resetting it for every message.

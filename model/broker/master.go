@@ -30,7 +30,7 @@ func (s *site) startMaster(r *record, entries []queue.Entry, cause history.Cause
 	stream := s.node.cluster.kernel.Stream("master of " + q.Describe("queue"))
 	m.random = stream.Fork(uint64(s.node.id)<<32 | uint64(s.node.life))
 	m.queue = queue.New(s.node.now(), settings.Rules, m, r.firstSeq(), entries)
-	m.deadlines = s.newDeadlines(m.advance)
+	m.deadlines = s.newDeadlines(m.advance, s.deleteAsExpired)
 	s.master = m
 	s.noteQueue(history.QueueUp, cause)
 	for i := range entries {

@@ -90,7 +90,7 @@ func (r *reader) settled(outcome queue.Outcome) *amqp.Error {
 		return amqp.Errorf(amqp.NotImplemented, "basic.nack and basic.reject not supported by stream queues")
 	}
 	if r.credit++; !r.stopped {
-		r.sub.site.member.WantFlush()
+		r.read()
 	}
 	return nil
 }

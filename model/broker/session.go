@@ -30,6 +30,7 @@ type session struct {
 	held       []pendingCommand // behind a Register
 	registered bool
 	refused    bool
+	heardTerm  uint64
 	stalls     bool // its channel waits for pending to shrink
 
 	lastDelivery uint32
@@ -88,7 +89,9 @@ func (s *site) offerToGroup(l *letter, content *amqp.Content) {
 	session := s.sessions[l.to.Channel.ID]
 	switch {
 	case session == nil && settings.Quorum == nil && n.cluster.profile.StreamsDropDeadLetters:
-		s.note(history.Refused, &l.entry, history.DeadLetterLost)
+		s.note(history.Refused, &l.entry, map[bool]history.Cause{true: history.DeadLetterLost, false: history.DelayedLost}[l.dead])
+	case session == nil && s.heardIn != n.life:
+		s.unsent = append(s.unsent, command)
 	case session == nil:
 		s.sendCommand(s.leader, &command)
 	case session.refused:
@@ -145,7 +148,9 @@ func (s *session) close(why history.Cause) {
 
 // progress takes a leader's word of how far it has applied this session's commands.
 func (s *session) progress(l *letter) {
-	s.refused = l.verdict == refused
+	if term := l.entry.Seq; term >= s.heardTerm { // a deposed leader can still be heard from
+		s.heardTerm, s.refused = term, l.verdict == refused
+	}
 	for s.pending.Len() > 0 && s.pending.Front().Number <= l.ticket {
 		switch done := s.pending.Pop(); {
 		case done.Kind == replica.Register:
@@ -209,7 +214,11 @@ func (s *site) hearOf(news leadership, elected bool) {
 	if s.leader.follows(news) {
 		return
 	}
-	s.leader = news
+	s.leader, s.heardIn = news, s.node.life
+	for i := range s.unsent {
+		s.sendCommand(news, &s.unsent[i])
+	}
+	s.unsent = nil
 	informed := elected || s.node.cluster.profile.Quorum.FindsMissedLeader
 	s.eachSession(func(session *session) {
 		ch := session.channel

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/sim/history"
 )
@@ -21,6 +22,8 @@ type site struct {
 
 	member   *member
 	leader   leadership
+	heardIn  uint32              // the life of this node in which it last heard of a leader
+	unsent   []replica.Command   // until then; RabbitMQ would have read the leader's name while it booted
 	sessions map[uint32]*session // by channel
 	readers  []*reader
 

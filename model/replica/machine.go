@@ -172,9 +172,11 @@ func (m *Machine) publish(c *Command) {
 		m.Queue.Publish(c.At, &entry)
 		return
 	}
-	m.Stream.Append(c.At, &entry, func(dropped *queue.Entry) { m.observer.Removed(dropped, history.Truncated) })
+	m.Stream.Append(c.At, &entry, m.truncated)
 	m.observer.Enqueued(&entry)
 }
+
+func (m *Machine) truncated(entry *queue.Entry) { m.observer.Removed(entry, history.Truncated) }
 
 func (m *Machine) obey(c *Command) {
 	node := c.From.Channel.Node
@@ -187,6 +189,8 @@ func (m *Machine) obey(c *Command) {
 	case q == nil:
 		if c.Kind == Configure {
 			m.Stream.Retention = c.Settings.Retention
+		} else if c.Kind == Expire {
+			m.Stream.Trim(c.At, m.truncated)
 		}
 	case c.Kind == Expire:
 		q.Advance(c.At)

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/sim/deque"
 )
@@ -65,7 +66,7 @@ func (l *Log) Since(at time.Duration) uint64 {
 func (l *Log) Append(now time.Duration, entry *queue.Entry, dropped func(*queue.Entry)) {
 	if len(l.segments) == 0 || l.segments[len(l.segments)-1].bytes >= l.Retention.Segment {
 		l.segments = append(l.segments, segment{})
-		l.retain(now, dropped)
+		l.Trim(now, dropped)
 	}
 	entry.Seq = l.Next()
 	l.records.Push(Record{*entry, now})
@@ -79,7 +80,16 @@ func (l *Log) count(entry *queue.Entry, sign int) {
 	l.bytes += bytes
 }
 
-func (l *Log) retain(now time.Duration, dropped func(*queue.Entry)) {
+// NextExpiry returns when the oldest closed segment will be too old, or amqp.Forever.
+func (l *Log) NextExpiry() time.Duration {
+	if len(l.segments) < 2 || l.segments[0].records == 0 || l.Retention.Age == amqp.Forever {
+		return amqp.Forever
+	}
+	return l.records.At(l.segments[0].records-1).At + l.Retention.Age
+}
+
+// Trim drops the closed segments that retention does not keep.
+func (l *Log) Trim(now time.Duration, dropped func(*queue.Entry)) {
 	for ; len(l.segments) > 1; l.segments = l.segments[1:] {
 		oldest := l.segments[0]
 		if oldest.records > 0 && l.bytes <= l.Retention.Bytes && now-l.records.At(oldest.records-1).At <= l.Retention.Age {

@@ -80,9 +80,14 @@ func deaths(headers amqp.Table) []amqp.Table {
 
 // recordDeath returns the original's headers with this death first in x-death.
 func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, when amqp.Timestamp) amqp.Table {
-	keys := []any{original.RoutingKey}
-	for _, key := range original.ExtraKeys[:len(original.ExtraKeys)-original.Blind] {
+	keys, open := []any{original.RoutingKey}, len(original.ExtraKeys)-original.Blind
+	for _, key := range original.ExtraKeys[:open] {
 		keys = append(keys, key)
+	}
+	for _, key := range original.ExtraKeys[open:] {
+		if i := slices.Index(keys, any(key)); i >= 0 && t.profile.MessageContainers { // it removes the first that is equal
+			keys = append(slices.Delete(keys, i, i+1), key)
+		}
 	}
 	headers := amqp.Table{}
 	maps.Copy(headers, original.Headers)

@@ -74,6 +74,8 @@ type Profile struct {
 
 	// StreamsDropDeadLetters is whether a stream ignores what comes from no channel, as most dead letters do.
 	StreamsDropDeadLetters bool
+	// TrimsIdleStreams is whether max-age applies every hour, and not only when a segment is begun.
+	TrimsIdleStreams bool
 	// CommitsToOldQueues is whether a transaction's publishes go to the classic queues that were there at the time,
 	// in place of those that have their names at the commit.
 	CommitsToOldQueues bool
@@ -185,6 +187,7 @@ var V4 = &Profile{
 	MessageContainers:  true,
 	RepliesAreRouted:   true,
 	StreamsTakeNacks:   true,
+	TrimsIdleStreams:   true,
 	CommitsToOldQueues: true,
 	LeastMaxPriority:   1,
 	ExactHeaderMatch:   true,

@@ -128,11 +128,11 @@ var causes = [causeCount]struct{ name, meaning string }{
 	TransientMessage:        {"transient-message", "it was not persistent, and the queue's node went down"},
 	Unflushed:               {"unflushed", "the node died before writing it to disk"},
 	UnsyncedDisk:            {"unsynced-disk", "it was written but not synced when the power failed"},
-	DiskWiped:               {"disk-wiped", "the only disk that held it was wiped"},
+	DiskWiped:               {"disk-wiped", "every disk that held it was wiped"},
 	NodeLost:                {"node-lost", "the node that held it went down, and the queue did not get it back"},
 	UnsyncedMirrorPromoted:  {"unsynced-mirror-promoted", "a mirror that had never been given it was promoted to master"},
 	UnreplicatedAtPromotion: {"unreplicated-at-promotion", "it had not yet reached the mirror that was promoted"},
-	DelayedLost:             {"delayed-lost", "it was waiting in a delayed exchange, which keeps it on one node only"},
+	DelayedLost:             {"delayed-lost", "a delayed exchange keeps it on one node only, and passes it on without a confirm"},
 	PartitionLoser:          {"partition-loser", "only the losing side of a partition held it, and that side was restarted"},
 
 	AckedBeforeEffect: {"acked-before-effect", "the consumer acknowledged it first, then never applied it"},
@@ -165,7 +165,7 @@ var causes = [causeCount]struct{ name, meaning string }{
 	TransactionRolledBack: {"rolled-back", "it was published inside a database transaction that rolled back"},
 	NeverSent:             {"never-sent", "no producer sent it"},
 
-	Livelock:        {"livelock", "it was delivered again and again and never applied"},
+	Livelock:        {"livelock", "it is delivered again and again, and never acknowledged"},
 	NeverAcked:      {"never-acked", "a consumer holds it and will never acknowledge it"},
 	NotConsuming:    {"not-consuming", "no consumer is taking messages from the queue"},
 	AwaitingConfirm: {"awaiting-confirm", "the producer waits for a confirm that will never come"},

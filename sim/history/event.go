@@ -101,7 +101,8 @@ const (
 	Requeued
 	// Removed: Copy leaves Node's Queue, for Cause. DeadLettered, Outage.
 	Removed
-	// Delayed: Node's delayed exchange keeps Message, of Branch, for Value milliseconds.
+	// Delayed: Node's delayed exchange keeps Message, of Branch, for Value milliseconds; or with
+	// Value zero releases it, again if there is a Cause.
 	Delayed
 	// QueueUp: Node becomes Queue's master or leader, for Cause. Restored events follow.
 	QueueUp
