@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance
+.PHONY: build demo test lint bench conformance pages
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -31,3 +31,7 @@ bench: build
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
 conformance:
 	$(GO) run ./scenarios/conformance/real $(ARGS) scenarios/conformance/transcripts/*.txt
+
+# Rewrites the pages of docs/ that are made from the code.
+pages:
+	$(GO) test ./scenarios -run Page -update

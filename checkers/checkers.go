@@ -20,6 +20,9 @@ const (
 	KeyOrder   Property = "key-order"
 	NoPhantom  Property = "no-phantom"
 	Drains     Property = "drains"
+	Priority   Property = "priority"
+	Deadline   Property = "deadline"
+	Backlog    Property = "backlog"
 )
 
 // checker judges one property. It sees each event that it asks for after the ledger has.
@@ -33,13 +36,16 @@ var properties = []struct {
 	needsEnd bool // cannot be judged on a history that was cut short
 	reads    []history.Kind
 	causes   []history.Cause
-	open     func(*ledger) checker
+	open     func(*ledger) checker // nil if the cast gives it nothing to judge
 }{
 	{NoLoss, true, noLossReads, noLossCauses, newNoLoss},
 	{Idempotent, false, idempotentReads, repeatCauses, newIdempotent},
 	{KeyOrder, false, keyOrderReads, keyOrderCauses, newKeyOrder},
 	{NoPhantom, false, nil, noPhantomCauses, newNoPhantom},
 	{Drains, true, drainsReads, drainsCauses, newDrains},
+	{Priority, false, priorityReads, priorityCauses, newPriority},
+	{Deadline, true, deadlineReads, deadlineCauses, newDeadline},
+	{Backlog, false, backlogReads, backlogCauses, newBacklog},
 }
 
 // Properties lists every property, in the order that reports use.
@@ -65,6 +71,7 @@ type Violation struct {
 	Other    history.MessageID // the later message that overtook it or that it overwrote
 	Client   history.ClientID  // whose effect or whose stuck publish it was
 	Count    int64
+	Extent   int64 // of the witness's breach of a bound: nanoseconds, or messages
 }
 
 // Counts says what became of the messages. Applied, Parked and Lost count once for each queue owed.
@@ -110,7 +117,9 @@ func NewSuite(cast *history.Cast) *Suite {
 		c := p.open(s.ledger)
 		s.checkers = append(s.checkers, c)
 		for _, kind := range p.reads {
-			s.readers[kind] = append(s.readers[kind], c)
+			if c != nil {
+				s.readers[kind] = append(s.readers[kind], c)
+			}
 		}
 	}
 	return s
@@ -136,7 +145,7 @@ func (s *Suite) Read(events []history.Event) {
 func (s *Suite) Judge(complete bool) Judgement {
 	var violations []Violation
 	for i, c := range s.checkers {
-		if complete || !properties[i].needsEnd {
+		if c != nil && (complete || !properties[i].needsEnd) {
 			found := findings{property: properties[i].name}
 			c.conclude(&found)
 			slices.SortFunc(found.list, func(a, b Violation) int {
@@ -173,4 +182,10 @@ func (f *findings) add(v Violation) {
 	}
 	f.index[key] = len(f.list)
 	f.list = append(f.list, v)
+}
+
+func (f *findings) addAll(other *findings) {
+	for _, v := range other.list {
+		f.add(v)
+	}
 }

@@ -9,7 +9,7 @@ import (
 var (
 	drainsReads  = []history.Kind{history.Livelocked, history.Unfinished, history.Held}
 	drainsCauses = []history.Cause{
-		history.Livelock, history.NeverAcked, history.NotConsuming, history.DeadLetterStuck, history.StreamSkipped,
+		history.Livelock, history.NeverAcked, history.NotConsuming, history.DeadLetterStuck, history.BatchUnflushed,
 		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.Blocked, history.NoCause,
 	}
 )
@@ -56,7 +56,8 @@ func (c *drains) observe(e *history.Event) {
 			producer.Message, producer.Client = cmp.Or(producer.Message, e.Message), e.Client
 			producer.Count++
 		}
-	case e.Flags&history.Retained != 0 && c.isAppliedByAll(e):
+	case e.Flags&history.Parked != 0:
+	case e.Flags&history.Retained != 0 && c.isReadByAll(e):
 	default:
 		q.count++
 		if q.ready == 0 {
@@ -72,21 +73,15 @@ func (c *drains) observe(e *history.Event) {
 	}
 }
 
-// isAppliedByAll stands in for a stream's emptying, since each of its groups must read all of it.
-func (c *drains) isAppliedByAll(held *history.Event) bool {
-	for i, g := range c.cast.Groups {
-		if g.Queue == held.Queue && !c.groups[i].applied.Has(held.Message) && !c.isSuperseded(i, held.Message) {
-			return false
-		}
-	}
-	return true
+// isReadByAll stands in for a stream's emptying.
+func (c *drains) isReadByAll(held *history.Event) bool {
+	read := true
+	c.eachReader(held, func(group, _ int, applied bool) { read = read && (applied || c.groups[group].caughtUp) })
+	return read
 }
 
 func whyReady(flags history.Flags) history.Cause {
-	switch {
-	case flags&history.Retained != 0:
-		return history.StreamSkipped
-	case flags&history.DeadLettered != 0:
+	if flags&history.DeadLettered != 0 {
 		return history.DeadLetterStuck
 	}
 	return history.NotConsuming

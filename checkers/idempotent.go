@@ -27,7 +27,7 @@ func newIdempotent(l *ledger) checker {
 
 func (c *idempotent) observe(e *history.Event) {
 	index := c.cast.Clients[e.Client].Group
-	harmful := !c.isFirstEffect
+	harmful := !c.isFirstEffect && c.cast.Groups[index].Effect != history.NoEffect
 	var overwritten history.MessageID
 	if c.cast.Groups[index].Effect.Overwrites() {
 		m := c.message(e.Message)
@@ -51,8 +51,4 @@ func (c *idempotent) observe(e *history.Event) {
 	})
 }
 
-func (c *idempotent) conclude(found *findings) {
-	for _, v := range c.repeats.list {
-		found.add(v)
-	}
-}
+func (c *idempotent) conclude(found *findings) { found.addAll(&c.repeats) }

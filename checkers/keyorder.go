@@ -32,7 +32,7 @@ func newKeyOrder(l *ledger) checker {
 }
 
 func (c *keyOrder) observe(e *history.Event) {
-	if !c.isFirstEffect || c.message(e.Message).key == 0 {
+	if !c.isFirstEffect || c.message(e.Message).key == 0 || c.groupOf(e).Effect == history.NoEffect {
 		return
 	}
 	effect := firstEffect{message: e.Message, client: e.Client}

@@ -45,8 +45,9 @@ type debt struct {
 }
 
 type group struct {
-	applied history.MessageSet
-	newest  keyTable // the greatest order applied, for effects that overwrite
+	applied  history.MessageSet
+	caughtUp bool
+	newest   keyTable // the greatest order applied, for effects that overwrite
 }
 
 func newLedger(cast *history.Cast) *ledger {
@@ -78,6 +79,8 @@ func (l *ledger) observe(e *history.Event) {
 		l.message(e.Message).rolledBack = true
 	case history.Applied:
 		l.apply(e)
+	case history.CaughtUp:
+		l.groups[l.cast.Clients[e.Client].Group].caughtUp = true
 	case history.Resent:
 		first, route := l.debtsOf(e.Message)
 		for i := range route {
@@ -145,7 +148,7 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 
 func (l *ledger) apply(e *history.Event) {
 	m, index := l.message(e.Message), l.cast.Clients[e.Client].Group
-	if i := l.debtIndex(e.Message, e.Branch); i >= 0 && !l.debts[i].applied {
+	if i := l.debtIndex(e.Message, l.cast.Groups[index].OwnOf(e.Branch)); i >= 0 && !l.debts[i].applied {
 		l.debts[i].applied = true
 		l.counts.Applied++
 	}
@@ -160,6 +163,22 @@ func (l *ledger) apply(e *history.Event) {
 	}
 	if l.onFirstEffect != nil && m.order != 0 {
 		l.onFirstEffect(e, e.At-m.due)
+	}
+}
+
+// groupOf returns the group of an event's client, which must be a consumer.
+func (l *ledger) groupOf(e *history.Event) *history.Group {
+	return &l.cast.Groups[l.cast.Clients[e.Client].Group]
+}
+
+// eachReader visits the groups that a stream owes a copy which it holds, each with the debt of its share.
+func (l *ledger) eachReader(held *history.Event, visit func(group, share int, applied bool)) {
+	for i := range l.cast.Groups {
+		if g := &l.cast.Groups[i]; g.Stream && g.Queue == held.Queue {
+			if share := l.debtIndex(held.Message, g.ShareOf(held.Branch)); share >= 0 {
+				visit(i, share, l.groups[i].applied.Has(held.Message))
+			}
+		}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 var (
 	noLossReads = []history.Kind{
-		history.Sent, history.Skipped, history.Released, history.Held,
+		history.Sent, history.Forwarded, history.Skipped, history.Released, history.Held,
 		history.Enqueued, history.Refused, history.Removed, history.Restored, history.LeftBehind, history.Delayed,
 	}
 	noLossCauses = []history.Cause{
@@ -20,25 +20,25 @@ var (
 		history.TransientQueue, history.TransientMessage, history.Unflushed, history.UnsyncedDisk, history.DiskWiped,
 		history.NodeLost, history.UnsyncedMirrorPromoted, history.UnreplicatedAtPromotion, history.PartitionLoser,
 		history.AutoAcked, history.AckedBeforeEffect, history.ErrorSwallowed, history.ClaimedNotApplied,
-		history.StaleVersion, history.AlreadyRecorded,
+		history.StaleVersion, history.AlreadyRecorded, history.CacheWiped, history.StreamSkipped,
 	}
 )
 
 // noLoss holds when every debt of every owed message is settled on its own branch.
 type noLoss struct {
 	*ledger
-	fates  []fate // by debt
-	skips  map[skip]struct{}
-	relays []relay
+	fates []fate // by debt
+	skips map[skip]struct{}
 }
 
 // fate is where a debt's copy was last seen, and why it left.
 type fate struct {
-	queue   history.QueueID
-	cause   history.Cause
-	excuse  history.Cause // why a consumer let it go without an effect
-	held    bool
-	covered bool // by an effect that came another way
+	queue    history.QueueID
+	cause    history.Cause
+	excuse   history.Cause // why a consumer let it go without an effect
+	held     bool
+	passedOn bool // by a consumer, whose ack is then no loss
+	covered  bool // by an effect that came another way
 }
 
 // skip is a delivery that a group took for a duplicate while its debt was open.
@@ -46,11 +46,6 @@ type skip struct {
 	message history.MessageID
 	debt    int
 	group   int
-}
-
-type relay struct {
-	parentDebt int
-	child      history.MessageID
 }
 
 func newNoLoss(l *ledger) checker {
@@ -61,9 +56,7 @@ func (c *noLoss) observe(e *history.Event) {
 	switch {
 	case e.Kind == history.Sent:
 		c.fates = extend(c.fates, len(c.debts)-1)
-		if e.Parent != 0 {
-			c.relays = append(c.relays, relay{c.debtIndex(e.Parent, e.Branch), e.Message})
-		}
+	case e.Kind == history.Held && e.Flags&history.Retained != 0 && c.retain(e):
 	case e.Branch == 0: // not yet routed, so it concerns every branch
 		first, route := c.debtsOf(e.Message)
 		for i := range route {
@@ -75,9 +68,36 @@ func (c *noLoss) observe(e *history.Event) {
 		if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
 			c.follow(i, e)
 		}
-		if e.Kind == history.Enqueued && e.Flags&history.DeadLettered != 0 {
+		if e.Kind == history.Enqueued && (e.Flags&history.DeadLettered != 0 || e.Branch.IsFork()) {
 			c.arriveIndirectly(e)
 		}
+	}
+}
+
+// retain settles the share of each group that has yet to read what a stream holds, and reports whether any group
+// is owed it. Retention is no excuse for a group that has read past it.
+func (c *noLoss) retain(held *history.Event) (owed bool) {
+	c.eachReader(held, func(group, share int, applied bool) {
+		switch f := &c.fates[share]; {
+		case applied:
+		case c.groups[group].caughtUp:
+			f.queue, f.cause = held.Queue, history.StreamSkipped
+		default:
+			f.held = true
+		}
+		owed = true
+	})
+	if i := c.debtIndex(held.Message, held.Branch); owed && i >= 0 {
+		c.fates[i].cause = history.NoCause
+	}
+	return owed
+}
+
+// excuse notes why a consumer let a delivery go.
+func (c *noLoss) excuse(debt int, e *history.Event) {
+	c.fates[debt].excuse = e.Cause
+	if share := c.debtIndex(e.Message, c.groupOf(e).ShareOf(e.Branch)); share >= 0 {
+		c.fates[share].excuse = e.Cause
 	}
 }
 
@@ -99,7 +119,15 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 			f.cause = history.DelayedLost
 		}
 	case history.Refused:
-		f.queue, f.cause = e.Queue, e.Cause
+		if f.passedOn && e.Queue == 0 {
+			f.excuse = e.Cause
+		} else {
+			f.queue, f.cause = e.Queue, e.Cause
+		}
+	case history.Forwarded:
+		if e.Branch != 0 {
+			c.passOn(f, e)
+		}
 	case history.LeftBehind:
 		if onDisk := e.Cause == history.UnsyncedDisk || e.Cause == history.DiskWiped; !onDisk || f.cause == history.NodeLost {
 			f.queue, f.cause = e.Queue, e.Cause
@@ -113,16 +141,26 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 			f.queue, f.cause = e.Queue, e.Cause
 		}
 	case history.Skipped:
-		f.excuse = e.Cause
-		if !c.debts[debt].applied {
-			c.skips[skip{e.Message, debt, c.cast.Clients[e.Client].Group}] = struct{}{}
+		c.excuse(debt, e)
+		if own := c.debtIndex(e.Message, c.groupOf(e).OwnOf(e.Branch)); own >= 0 && !c.debts[own].applied {
+			c.skips[skip{e.Message, own, c.cast.Clients[e.Client].Group}] = struct{}{}
 		}
 	case history.Released:
-		if e.Cause == history.ErrorSwallowed {
-			f.excuse = e.Cause
+		if e.Cause == history.ErrorSwallowed || e.Cause == history.CacheWiped {
+			c.excuse(debt, e)
 		}
 	case history.Held:
+		if e.Client != 0 && e.Branch != 0 {
+			f = &c.fates[max(debt, c.debtIndex(e.Message, c.groupOf(e).ShareOf(e.Branch)))]
+		}
 		f.held = f.held || e.Branch != 0 || e.Queue == 0
+	}
+}
+
+// passOn blames the onward publish for what follows, unless the consumer has already skipped its own effect wrongly.
+func (c *noLoss) passOn(f *fate, e *history.Event) {
+	if f.passedOn = true; f.excuse == history.NoCause || c.groups[c.cast.Clients[e.Client].Group].applied.Has(e.Message) {
+		f.excuse = history.PublishLost
 	}
 }
 
@@ -130,11 +168,6 @@ func (c *noLoss) conclude(found *findings) {
 	for s := range c.skips {
 		if c.wasRightToSkip(s) {
 			c.fates[s.debt].covered = true
-		}
-	}
-	for _, r := range slices.Backward(c.relays) { // the last hop of a chain first
-		if r.parentDebt >= 0 && (c.messages[r.child].owed || c.isSettled(r.child)) {
-			c.fates[r.parentDebt].covered = true // the child's own debts stand in for it
 		}
 	}
 	for id := range c.messages {
@@ -187,12 +220,19 @@ func (c *noLoss) lostForks(first int, route history.Route, root history.Debt) []
 	if len(root.Splits) == 0 {
 		return nil
 	}
-	var lost []int
+	var lost, lastRelay []int
 	for i, owes := range route {
-		cause := c.fates[first+i].cause
-		if owes.Queue.IsFork() && owes.Queue.Root() == root.Queue && !c.isPaid(first+i) && cause != history.NoCause && cause != history.DeadLetterLost {
+		switch f := &c.fates[first+i]; {
+		case !owes.Queue.IsFork() || owes.Queue.Root() != root.Queue || c.isPaid(first+i):
+		case f.cause == history.NoCause || f.cause == history.DeadLetterLost:
+		case !f.passedOn:
 			lost = append(lost, i)
+		case lastRelay == nil || c.debts[first+i].lastDelivery > c.debts[first+lastRelay[0]].lastDelivery:
+			lastRelay = []int{i}
 		}
+	}
+	if lost == nil {
+		return lastRelay
 	}
 	return lost
 }
@@ -238,8 +278,8 @@ func (f *fate) explain(m *message, owes history.Debt) history.Cause {
 	switch {
 	case f.cause == history.Acked:
 		return cmp.Or(f.excuse, history.AckedBeforeEffect)
-	case f.cause == history.AutoAcked:
-		return cmp.Or(f.excuse, history.AutoAcked)
+	case f.cause == history.AutoAcked || f.cause == history.StreamSkipped:
+		return cmp.Or(f.excuse, f.cause)
 	case f.cause != history.NoCause:
 		return f.cause
 	case owes.Queue == 0:

@@ -10,7 +10,6 @@ const (
 	owedToBilling = "sent m1; owed m1; enqueued m1 billing;"
 	owedToBoth    = "sent m1 to=billing,audit; owed m1; enqueued m1 billing; enqueued m1 audit;"
 	deadLettered  = "removed m1 billing rejected dead-lettered;"
-	relayed       = "sent m2 parent=m1 of=billing to=audit; removed m1 billing acked;"
 )
 
 func TestAMessageIsOwedOnceItsProducerReportsSuccess(t *testing.T) {
@@ -71,22 +70,29 @@ func TestADebtFollowsItsCopyThroughDeadLettering(t *testing.T) {
 	})
 }
 
-func TestADebtFollowsItsCopyThroughRelaysAndBatches(t *testing.T) {
-	const batched = owedToBilling + "sent m3; owed m3;" + relayed + "sent m2 parent=m3 of=billing; removed m3 billing acked;"
+func TestADebtFollowsItsCopyThroughARelay(t *testing.T) {
+	const delivered = "sent m1 relays=audit; owed m1; enqueued m1 billing;"
+	const relayed = delivered + "applied m1 biller; forwarded m1 biller; removed m1 billing acked;"
 	checkStories(t, checkers.NoLoss, []story{
-		{name: "the relayed message is applied", history: owedToBilling + relayed + "owed m2; applied m2 auditor"},
-		{name: "the relayed message is lost", history: owedToBilling + relayed + "owed m2; removed m2 audit expired", want: "audit expired m2"},
-		{name: "the relay fails but acknowledges", history: owedToBilling + relayed + "failed m2 nacked", want: "billing acked-before-effect m1"},
-		{name: "the relay fails, yet it arrives", history: owedToBilling + relayed + "failed m2 connection-lost; applied m2 auditor"},
-		{name: "the relay still holds it", history: owedToBilling + relayed + "held m2 shop"},
-		{name: "two unconfirmed hops", history: owedToBilling + relayed + "sent m3 parent=m2 of=audit to=retry; applied m3 retrier"},
-		{
-			name: "it arrives on one branch of two", want: "billing acked-before-effect m1",
-			history: owedToBilling + "sent m2 parent=m1 of=billing to=audit,retry; removed m1 billing acked; applied m2 auditor",
-		},
-		{name: "a relay speaks for one branch", history: owedToBoth + relayed + "owed m2; applied m2 auditor", want: "audit node-lost m1"},
-		{name: "a batch settles all its parts", history: batched + "owed m2; applied m2 auditor"},
-		{name: "a failed batch loses all its parts", history: batched + "failed m2 nacked", want: "billing acked-before-effect m1 x2"},
+		{name: "applied at both stages", history: relayed + "applied m1 auditor of=billing>audit"},
+		{name: "parked at the second", history: relayed + "held m1 audit of=billing>audit"},
+		{name: "still before the first", history: delivered + "held m1 billing"},
+		{name: "lost at the second", history: relayed + "removed m1 audit expired of=billing>audit", want: "audit expired m1"},
+		{name: "lost between them", history: relayed, want: "billing publish-lost m1"},
+		{name: "routed nowhere", history: delivered + "applied m1 biller; forwarded m1 biller; refused m1 unroutable of=billing; removed m1 billing acked",
+			want: "billing unroutable m1"},
+		{name: "never passed on", history: delivered + "applied m1 biller; removed m1 billing acked", want: "billing acked-before-effect m1"},
+		{name: "passed on without its own effect", want: "billing claimed-not-applied m1",
+			history: delivered + "skipped m1 biller claimed-not-applied; forwarded m1 biller; removed m1 billing acked; applied m1 auditor of=billing>audit"},
+	})
+}
+
+func TestABatchSettlesOrLosesEachOfItsMessages(t *testing.T) {
+	const packed = "sent m1; sent m2; packed m1 parent=m9; packed m2 parent=m9; owed m9; enqueued m9 billing;"
+	checkStories(t, checkers.NoLoss, []story{
+		{name: "still in its queue", history: packed + "held m9 billing"},
+		{name: "expired", history: packed + "removed m9 billing expired", want: "billing expired m1 x2"},
+		{name: "applied in part", history: packed + "applied m1 biller; removed m9 billing acked", want: "billing acked-before-effect m2"},
 	})
 }
 

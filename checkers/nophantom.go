@@ -22,7 +22,7 @@ func (c noPhantom) conclude(found *findings) {
 			continue
 		}
 		for index := range c.groups {
-			if c.groups[index].applied.Has(id) {
+			if c.groups[index].applied.Has(id) && c.cast.Groups[index].Effect != history.NoEffect {
 				found.add(Violation{Queue: c.cast.Groups[index].Queue, Cause: cause, Message: id})
 			}
 		}

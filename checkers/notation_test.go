@@ -22,6 +22,8 @@ import (
 // Unless it says otherwise, shop sends to billing, a consumer acts on its own queue, and a copy is
 // on the branch of the queue it is in. In to=, "audit?" is a queue that no binding leads to.
 // With forks=audit,retry the last route's first queue dead-letters to both, on branches such as of=billing>audit.
+// With relays=audit the billers publish onward there. urgency=PRIORITY/DUE_AFTER/DEADLINE is in milliseconds, and
+// bound= is the billers' for overtakes and for backlog.
 
 var (
 	queues  = []string{"nowhere", "billing", "audit", "retry", "parking"}
@@ -38,7 +40,7 @@ var (
 		"livelocked": history.Livelocked, "unfinished": history.Unfinished, "held": history.Held,
 		"enqueued": history.Enqueued, "refused": history.Refused, "delivered": history.Delivered,
 		"requeued": history.Requeued, "removed": history.Removed, "restored": history.Restored,
-		"left-behind": history.LeftBehind,
+		"left-behind": history.LeftBehind, "packed": history.Packed, "forwarded": history.Forwarded,
 	}
 	flags = map[string]history.Flags{"dead-lettered": history.DeadLettered, "outage": history.Outage, "unacked": history.Unacked}
 )
@@ -77,8 +79,9 @@ func checkStories(t *testing.T, property checkers.Property, stories []story) {
 
 func judge(cast *history.Cast, events []history.Event, complete bool) checkers.Judgement {
 	suite := checkers.NewSuite(cast)
+	unpacker := history.NewUnpacker(suite)
 	for batch := range slices.Chunk(events, 3) {
-		suite.Read(batch)
+		unpacker.Read(batch)
 	}
 	return suite.Judge(complete)
 }
@@ -196,6 +199,24 @@ func setOption(cast *history.Cast, e *history.Event, option, value string) {
 			*route = append(*route, history.Debt{Queue: forks[len(forks)-1]})
 		}
 		(*route)[0].Splits = [][]history.QueueID{forks}
+	case "relays":
+		billers, root := &cast.Groups[0], queueNamed("billing")
+		billers.Share, billers.Own = history.QueueID(len(queues)), history.QueueID(len(queues)+1)
+		onward, share, own := root.Fork(queueNamed(value)), billers.ShareOf(root), billers.OwnOf(root)
+		cast.Routes[0] = history.Route{
+			{Queue: root, Splits: [][]history.QueueID{{share}}}, {Queue: onward}, {Queue: share, Splits: [][]history.QueueID{{onward, own}}}, {Queue: own},
+		}
+	case "urgency":
+		parts := strings.Split(value, "/")
+		for len(cast.Urgencies) < len(cast.Routes) {
+			cast.Urgencies = append(cast.Urgencies, history.Urgency{})
+		}
+		e.Value, cast.Routes = uint32(len(cast.Routes)), append(cast.Routes, cast.Routes[0])
+		cast.Urgencies = append(cast.Urgencies, history.Urgency{
+			Priority: uint8(number(parts[0])), DueAfter: time.Duration(number(parts[1])) * time.Millisecond, Deadline: time.Duration(number(parts[2])) * time.Millisecond,
+		})
+	case "bound":
+		cast.Groups[0].MaxOvertakes, cast.Groups[0].MaxBacklog = new(int(number(value))), new(int(number(value)))
 	case "to":
 		var route history.Route
 		for name := range strings.SplitSeq(value, ",") {

@@ -18,8 +18,7 @@ import (
 type Plan struct {
 	Broker          broker.Config
 	Network         sim.LinkSpeed
-	DatabaseLatency sim.Time
-	CacheLatency    sim.Time
+	Database, Cache store.Config
 	Producers       []app.ProducerConfig
 	Consumers       []app.ConsumerConfig
 	Faults          []fault.Fault
@@ -47,13 +46,13 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 	cluster := broker.NewCluster(plan.Broker, network, recorder, contents)
 	apps := &app.Env{
 		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(),
-		Database: &store.Database{Server: store.NewServer(plan.DatabaseLatency, kernel.Stream("database"))},
-		Cache:    &store.Cache{Server: store.NewServer(plan.CacheLatency, kernel.Stream("cache"))},
+		Database: &store.Database{Server: store.NewServer(plan.Database, kernel.Stream("database"))},
+		Cache:    &store.Cache{Server: store.NewServer(plan.Cache, kernel.Stream("cache"))},
 		QueueTTL: func(id history.QueueID) sim.Time {
 			_, settings := plan.Broker.Topology.QueueByID(id)
 			return settings.TTL
 		},
-		Livelocked: cluster.WaiveTimeouts,
+		Livelocked: cluster.WaiveTimeouts, Depth: cluster.Depth,
 		Dial: func(node history.NodeID, from *sim.Process, client history.ClientID, heartbeat sim.Time) *sim.Socket[amqp.Frame] {
 			return cluster.Node(node).Dial(from, client, heartbeat)
 		},
@@ -69,8 +68,8 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 
 	runToEnd(kernel, cluster, apps, plan.MaxSteps)
 	if kernel.Abandoned() == "" {
-		cluster.RecordHoldings()
 		apps.RecordLeftovers()
+		cluster.RecordHoldings()
 	}
 	recorder.Flush()
 	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest()}

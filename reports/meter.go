@@ -6,17 +6,19 @@ import (
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
+	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/sim/history"
 )
 
 // Meter measures the backlog and the latency of each queue in one run.
 type Meter struct {
-	cast     *history.Cast
-	queues   []meteredQueue // by QueueID
-	timeline *Timeline
-	impacts  []Impact               // by fault
-	changes  map[history.Cause]bool // what nodes have done
-	awaiting []uint32               // faults since which no message has moved
+	cast      *history.Cast
+	gauges    []checkers.Gauge // by QueueID
+	latencies []latencies      // likewise
+	timeline  *Timeline
+	impacts   []Impact               // by fault
+	changes   map[history.Cause]bool // what nodes have done
+	awaiting  []uint32               // faults since which no message has moved
 }
 
 // Impact is how much a fault can have mattered.
@@ -35,24 +37,11 @@ type queueMeasures struct {
 	latency latencies
 }
 
-type meteredQueue struct {
-	queueMeasures
-	master    history.NodeID
-	held      int64 // by the newest master; while there is none, what the last one had
-	detached  int64 // auto-ack deliveries, which only their consumers hold
-	changedAt time.Duration
-
-	isStream     bool
-	handled      history.MessageSet // of a stream, which still holds them
-	handledCount int64
-}
-
-func (q *meteredQueue) backlog() int64 { return max(0, q.held+q.detached-q.handledCount) }
-
 // NewMeter returns a meter for a history with that cast.
 func NewMeter(cast *history.Cast) *Meter {
 	return &Meter{
-		cast: cast, queues: make([]meteredQueue, len(cast.Queues)), impacts: make([]Impact, len(cast.Faults)),
+		cast: cast, gauges: checkers.NewGauges(cast), latencies: make([]latencies, len(cast.Queues)),
+		impacts: make([]Impact, len(cast.Faults)),
 		changes: map[history.Cause]bool{},
 	}
 }
@@ -67,15 +56,8 @@ func (m *Meter) Read(events []history.Event) {
 		if e.Kind == history.NodeChanged {
 			m.changes[e.Cause] = true
 		}
-		q := &m.queues[e.Queue]
-		if before := q.backlog(); q.follow(e) {
-			if e.At == q.changedAt {
-				before = 0 // a level that lasts no time, as when a full queue drops its head, is none
-			}
-			q.peak, q.changedAt = max(q.peak, before), e.At
-			if m.timeline != nil {
-				m.timeline.setBacklog(e, before, q.backlog())
-			}
+		if g := &m.gauges[e.Queue]; e.Queue != 0 && g.Follow(e) && m.timeline != nil {
+			m.timeline.setBacklog(e, g.Before(), g.Level())
 		}
 		if m.timeline != nil {
 			m.timeline.observe(e)
@@ -95,43 +77,17 @@ func (m *Meter) followFaults(e *history.Event) {
 	}
 }
 
-// follow reports whether an event changes the backlog.
-func (q *meteredQueue) follow(e *history.Event) bool {
-	switch {
-	case (e.Kind == history.Enqueued || e.Kind == history.Restored) && e.Node == q.master:
-		q.held++
-	case e.Kind == history.Removed && e.Node == q.master && e.Flags&history.Outage == 0:
-		if q.held--; q.handled.Has(e.Message) {
-			q.handledCount--
-		}
-	case e.Kind == history.Delivered && e.Flags&history.AutoAck != 0:
-		q.detached++
-	case e.Kind == history.Released && e.Flags&history.AutoAck != 0:
-		q.detached--
-	case e.Kind == history.Delivered && e.Flags&history.Retained != 0:
-		q.isStream = true
-		return false
-	case e.Kind == history.Applied && q.isStream && q.handled.Add(e.Message):
-		q.handledCount++
-	case e.Kind == history.QueueUp:
-		q.master, q.held = e.Node, 0
-	default:
-		return false
-	}
-	return true
-}
-
 // FirstEffect takes the latency of a message's first effect in a group.
 func (m *Meter) FirstEffect(effect *history.Event, latency time.Duration) {
-	m.queues[effect.Queue].latency.add(latency)
+	m.latencies[effect.Queue].add(latency)
 	if m.timeline != nil {
 		m.timeline.addLatency(effect, latency)
 	}
 }
 
-func (q *queueMeasures) merge(other *meteredQueue) {
-	q.peak = max(q.peak, other.peak, other.backlog())
-	q.latency.merge(&other.latency)
+func (q *queueMeasures) merge(m *Meter, id int) {
+	q.peak = max(q.peak, m.gauges[id].Peak())
+	q.latency.merge(&m.latencies[id])
 }
 
 // latencies has an exact mean and longest, and percentiles to within 1%.

@@ -33,8 +33,8 @@ func TestBacklogFollowsTheNewestMasterAndClientBuffers(t *testing.T) {
 		{inQueue(history.Released, 0, history.AutoAck), 0},
 	} {
 		m.Read([]history.Event{step.event})
-		if q := m.queues[1]; q.backlog() != step.want {
-			t.Fatalf("after event %d the backlog is %d, want %d", i, q.backlog(), step.want)
+		if q := m.gauges[1]; q.Level() != step.want {
+			t.Fatalf("after event %d the backlog is %d, want %d", i, q.Level(), step.want)
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (t *Tally) Add(run *Run) {
 		t.changes[cause]++
 	}
 	for id := range t.queues {
-		t.queues[id].merge(&run.Meter.queues[id])
+		t.queues[id].merge(run.Meter, id)
 	}
 	if run.CutShort != "" {
 		t.addUnfinished(run.Seed, run.CutShort)

@@ -24,6 +24,15 @@ func summarise(cast *history.Cast, v *checkers.Violation) string {
 		what = fmt.Sprintf("%s was applied after %s, a later message of its key", v.Message, v.Other)
 	case v.Property == checkers.NoPhantom:
 		what = fmt.Sprintf("%s was applied and should not exist", v.Message)
+	case v.Cause == history.Late || v.Cause == history.Early:
+		return fmt.Sprintf("%s applied %s %s %s it was due", client, v.Message, roughTime(milliseconds(time.Duration(v.Extent))),
+			map[history.Cause]string{history.Late: "after", history.Early: "before"}[v.Cause])
+	case v.Property == checkers.Deadline:
+		what = fmt.Sprintf("%s missed its deadline", v.Message)
+	case v.Property == checkers.Priority:
+		return fmt.Sprintf("%s of a lower priority were applied while %s waited", count(v.Extent, "message"), v.Message)
+	case v.Property == checkers.Backlog:
+		return fmt.Sprintf("with %s, %s had %s waiting", v.Message, cast.Queues[v.Queue], count(v.Extent, "message"))
 	case v.Queue == 0:
 		what = fmt.Sprintf("%s is stuck at %s", client, v.Message)
 	default:
@@ -63,6 +72,19 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 			return fmt.Sprintf("sends %s, of key %d", m, e.Key)
 		}
 		return "sends " + m
+	case history.Packed:
+		return fmt.Sprintf("flushes %s in a batch", m)
+	case history.Forwarded:
+		if e.Branch == 0 {
+			return fmt.Sprintf("publishes %s from the outbox", m)
+		}
+		return fmt.Sprintf("publishes %s onward%s", m, when(e.Cause != history.NoCause, ", as failed"))
+	case history.Shelved:
+		return fmt.Sprintf("sets %s aside %s", m, map[bool]string{true: "as failed", false: "for later"}[e.Flags&history.Parked != 0])
+	case history.Scaled:
+		return "is scaled to " + count(int(e.Value), "instance")
+	case history.CaughtUp:
+		return "has read to the end of the stream"
 	case history.Resent:
 		return fmt.Sprintf("sends %s again, as %s", m, why)
 	case history.Confirmed:
@@ -82,11 +104,14 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 	case history.Released:
 		return fmt.Sprintf("lets go of %s: %s", m, why)
 	case history.Livelocked:
+		if e.Cause != history.NoCause {
+			return fmt.Sprintf("has had %s taken back too often; the run goes on as if it had time enough", m)
+		}
 		return fmt.Sprintf("has failed on %s too often, with nothing applied meanwhile", m)
 	case history.Unfinished:
 		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
 	}
-	return "still has " + m + " in memory"
+	return "still has " + m + map[bool]string{true: " set aside", false: " waiting"}[e.Flags&history.Parked != 0]
 }
 
 var removals = map[history.Cause]string{

@@ -68,7 +68,7 @@ func readBrokerTree(argument string) (origin, *document.Node, error) {
 	if err != nil {
 		return from, nil, err
 	}
-	tree, err := from.readTree()
+	tree, from, err := from.readWithBases(0)
 	if isJSON := strings.EqualFold(filepath.Ext(argument), ".json"); err == nil && isExport(tree) ||
 		isJSON && (err != nil || tree.Get("producers") == nil && tree.Get("broker") == nil && tree.Get("definitions") == nil) {
 		bare.Put("definitions", document.NewString(bare.Position, filepath.Base(argument)))

@@ -65,10 +65,10 @@ func (c *compiler) chaosTargets(kind *fault.Kind) [][]chaosTarget {
 	}
 	usesDatabase, usesCache := c.storesInUse()
 	if kind.Targets&fault.Databases != 0 && usesDatabase {
-		stores = append(stores, chaosTarget{name: string(fault.Database), aim: fault.Aim{Store: fault.Database}})
+		stores = append(stores, chaosTarget{name: string(app.Database), aim: fault.Aim{Store: app.Database}})
 	}
 	if kind.Targets&fault.Caches != 0 && usesCache {
-		stores = append(stores, chaosTarget{name: string(fault.Cache), aim: fault.Aim{Store: fault.Cache}})
+		stores = append(stores, chaosTarget{name: string(app.Cache), aim: fault.Aim{Store: app.Cache}})
 	}
 	return [][]chaosTarget{nodes, leaders, clients, stores}
 }
@@ -76,8 +76,8 @@ func (c *compiler) chaosTargets(kind *fault.Kind) [][]chaosTarget {
 func (c *compiler) storesInUse() (database, cache bool) {
 	database = slices.ContainsFunc(c.plan.Producers, func(p app.ProducerConfig) bool { return p.Commit != app.NoCommit })
 	for i := range c.plan.Consumers {
-		inDatabase, inCache := c.plan.Consumers[i].Stores()
-		database, cache = database || inDatabase, cache || inCache
+		config := &c.plan.Consumers[i]
+		database, cache = database || config.Calls(app.Database), cache || config.Calls(app.Cache)
 	}
 	return database, cache
 }

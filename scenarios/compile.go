@@ -17,6 +17,8 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
+const maxShards = 1000
+
 // compiler checks a file, and makes of it a Scenario that any seed can run.
 type compiler struct {
 	*Scenario
@@ -28,7 +30,7 @@ type compiler struct {
 
 func newCompiler(written *file, imported *export) *compiler {
 	return &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
-		Name: written.Name, Description: written.Description, tree: written.Source,
+		Name: written.Name, Description: written.Description, Base: written.Base, tree: written.Source,
 		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos,
 	}}
 }
@@ -86,6 +88,8 @@ func (c *compiler) compileBroker() error {
 		within(f.Source, "disk.write", f.Disk.Write, 0, time.Minute),
 		within(f.Source, "disk.sync", f.Disk.Sync, 0, time.Minute),
 		within(f.Source, "database.latency", f.Database.Latency, 0, time.Hour),
+		within(f.Source, "database.shards", f.Database.Shards, 1, maxShards),
+		within(f.Source, "cache.shards", f.Cache.Shards, 1, maxShards),
 		within(f.Source, "cache.latency", f.Cache.Latency, 0, time.Hour),
 	)
 	if err != nil {
@@ -99,6 +103,11 @@ func (c *compiler) compileBroker() error {
 		c.note("partition_handling has no effect on RabbitMQ %s, whose metadata is in Khepri", profile.Name)
 		f.Broker.PartitionHandling = broker.Ignore
 	}
+	if f.Broker.WhatIfSynced {
+		c.note("what_if_synced is a what-if: no setting of RabbitMQ makes a classic queue sync before it confirms")
+		profile = new(*profile)
+		profile.SyncsBeforeConfirm, profile.UnsyncedFrom = true, 0
+	}
 	c.topology = topology.New(profile)
 	c.plan = model.Plan{
 		Broker: broker.Config{
@@ -108,8 +117,8 @@ func (c *compiler) compileBroker() error {
 			ConsumerTimeout: *cmp.Or(f.Broker.ConsumerTimeout, &profile.ConsumerTimeout),
 			Limits:          [...]int64{broker.Memory: int64(f.Broker.MemoryLimit), broker.DiskSpace: int64(f.Broker.DiskLimit)},
 		},
-		Network:         sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth)},
-		DatabaseLatency: f.Database.Latency, CacheLatency: f.Cache.Latency,
+		Network:  sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth)},
+		Database: f.Database, Cache: f.Cache,
 	}
 	return nil
 }
@@ -148,21 +157,47 @@ func (c *compiler) checkNode(source *document.Node, key string, node history.Nod
 	return nil
 }
 
+// unjudgeable says what the scenario lacks for each property that it gives nothing to judge.
+func (c *compiler) unjudgeable() map[checkers.Property]string {
+	lacking := map[checkers.Property]string{
+		checkers.KeyOrder: "no producer has keys", checkers.Deadline: "no producer has a deadline",
+		checkers.Priority: "no consumer has max_overtakes", checkers.Backlog: "no consumer has max_backlog",
+	}
+	has := func(property checkers.Property, given bool) {
+		if given {
+			delete(lacking, property)
+		}
+	}
+	has(checkers.KeyOrder, c.keys > 0)
+	has(checkers.Deadline, slices.ContainsFunc(c.cast.Urgencies, func(u history.Urgency) bool { return u.Deadline > 0 }))
+	for _, g := range c.cast.Groups {
+		has(checkers.Priority, g.MaxOvertakes != nil)
+		has(checkers.Backlog, g.MaxBacklog != nil)
+	}
+	return lacking
+}
+
 func (c *compiler) compileChecks() error {
-	keyed := slices.ContainsFunc(c.file.Producers, func(p producerEntry) bool { return p.Config.Keys > 0 })
+	lacking := c.unjudgeable()
 	c.check = c.file.Check
 	switch {
 	case c.tree.Get("check") == nil:
-		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return p == checkers.KeyOrder && !keyed })
+		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return lacking[p] != "" })
 	case len(c.check) == 0:
 		return c.tree.At("check").Errorf("check is empty, so nothing could fail")
-	case !keyed && slices.Contains(c.check, checkers.KeyOrder):
-		c.cannotPass("key-order is checked, but no producer has keys")
+	}
+	for _, property := range c.check {
+		if lacking[property] != "" {
+			c.cannotPass("%s is checked, but %s", property, lacking[property])
+		}
+	}
+	samePriority := func(a, b history.Urgency) bool { return a.Priority == b.Priority }
+	if slices.Contains(c.check, checkers.Priority) && len(slices.CompactFunc(slices.Clone(c.cast.Urgencies), samePriority)) == 1 {
+		c.cannotPass("priority is checked, but all messages have the same one")
 	}
 	for _, property := range c.expect {
-		if !slices.Contains(c.check, property) {
-			hint := map[bool]string{true: " (no producer has keys)"}[property == checkers.KeyOrder && !keyed]
-			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, hint)
+		if hint := lacking[property]; !slices.Contains(c.check, property) {
+			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, map[bool]string{true: " (" + hint + ")"}[hint != ""])
 		}
 	}
 	for _, entry := range c.file.Allow {

@@ -3,10 +3,10 @@ package scenarios
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/scenarios/document"
@@ -109,31 +109,30 @@ func (c *compiler) aimAtStore(f *fault.Fault, at document.Position) error {
 	usesDatabase, usesCache := c.storesInUse()
 	target := strings.ToLower(f.Target)
 	switch unnamed := target == "" || target == "store"; {
-	case hasDatabase && (target == string(fault.Database) || unnamed && (usesDatabase || !usesCache)):
-		f.Aim.Store = fault.Database
-	case unnamed || target == string(fault.Cache):
-		f.Aim.Store = fault.Cache
+	case hasDatabase && (target == string(app.Database) || unnamed && (usesDatabase || !usesCache)):
+		f.Aim.Store = app.Database
+	case unnamed || target == string(app.Cache):
+		f.Aim.Store = app.Cache
 	case hasDatabase:
 		return at.Errorf("%s cannot strike %q; it can strike: database, cache", f.Kind, f.Target)
 	default:
 		return at.Errorf("%s cannot strike %q; it can strike: cache", f.Kind, f.Target)
 	}
 	f.Target = cmp.Or(f.Target, string(f.Aim.Store))
-	if f.Aim.Store == fault.Database && !usesDatabase || f.Aim.Store == fault.Cache && !usesCache {
+	if f.Aim.Store == app.Database && !usesDatabase || f.Aim.Store == app.Cache && !usesCache {
 		c.note("%s strikes the %s, which no client uses", f.Kind, f.Aim.Store)
 	}
 	return nil
 }
 
-// clientsNamed returns the instances that a target means: all for NAME or ROLE:NAME, one for NAME/2.
+// clientsNamed returns the processes that a target means: all for NAME or ROLE:NAME, one for NAME/2 or NAME/relay1.
 func (p *party) clientsNamed(target string) []history.ClientID {
-	for _, name := range []string{p.name, p.roleName() + ":" + p.name} {
-		digits, numbered := strings.CutPrefix(target, name+"/")
-		if instance, err := strconv.Atoi(digits); numbered && err == nil && instance >= 1 && instance <= len(p.clients) {
-			return p.clients[instance-1 : instance]
-		}
-		if target == name {
+	for _, name := range []string{target, strings.TrimPrefix(target, p.roleName()+":")} {
+		if name == p.name {
 			return p.clients
+		}
+		if i := slices.Index(p.names, name); i >= 0 || name == p.name+"/1" {
+			return p.clients[max(i, 0):][:1]
 		}
 	}
 	return nil

@@ -71,8 +71,8 @@ func anyScenario(t *rapid.T) string {
 		}
 		line("  - {name: %s, queue: %[1]s, instances: %s, workers: %s, prefetch: %s, work: {exponential: 15ms}, ack: %s, effect: %s, fail: {transient: 10%%}, on_error: %s, idempotency: %s, lease: 1s, heartbeat: %s, arguments: {%s}}",
 			queue, oneOf("instances", "1", "2"), oneOf("workers", "1", "3"), prefetch, ack,
-			oneOf("effect", "debit", "set"), rapid.SampledFrom(app.Requeue.Choices()).Draw(t, "on_error"),
-			rapid.SampledFrom(app.NoStrategy.Choices()).Draw(t, "idempotency"), oneOf("heartbeat", "2s", "0s"), arguments)
+			oneOf("effect", "debit", "set"), oneOf("on_error", "requeue", "reject", "ack", "ignore", "crash"),
+			oneOf("idempotency", "none", "check-then-act", "setnx", "lease", "unique-key", "version", "upsert"), oneOf("heartbeat", "2s", "0s"), arguments)
 	}
 	kinds := rapid.SliceOfN(rapid.SampledFrom(fault.Name("").Choices()), 1, 8).Draw(t, "kinds")
 	line("chaos: {faults: 8, nodes_down: %d, kinds: %s}", rapid.IntRange(1, nodes).Draw(t, "down"), strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))
@@ -81,21 +81,23 @@ func anyScenario(t *rapid.T) string {
 
 // auditor keeps books on every copy and every message, and notes where they do not balance.
 type auditor struct {
-	open     map[heldCopy]bool
-	entered  map[history.CopyID]bool
-	pending  map[history.MessageID]bool // sent, and its caller not yet told anything
-	detached int                        // auto-ack deliveries that no consumer has let go of
-	errors   []string
+	open       map[heldCopy]bool
+	entered    map[history.CopyID]bool
+	pending    map[history.MessageID]bool // sent, and its caller not yet told anything
+	detached   int                        // auto-ack deliveries that no consumer has let go of
+	livelocked bool
+	errors     []string
 }
 
 type heldCopy struct {
 	copy history.CopyID
+	item history.MessageID // of a batch
 	node history.NodeID
 }
 
 func (a *auditor) Read(events []history.Event) {
 	for _, e := range events {
-		here, balanced := heldCopy{e.Copy, e.Node}, true
+		here, balanced := heldCopy{e.Copy, e.Message, e.Node}, true
 		switch e.Kind {
 		case history.Enqueued, history.Restored:
 			balanced = !a.open[here] && (e.Kind == history.Enqueued || a.entered[e.Copy])
@@ -109,6 +111,9 @@ func (a *auditor) Read(events []history.Event) {
 			if e.Queue == 0 {
 				delete(a.pending, e.Message)
 			}
+			if e.Flags&history.AutoAck != 0 {
+				a.detached--
+			}
 		case history.Delivered:
 			balanced = a.entered[e.Copy]
 			if e.Flags&history.AutoAck != 0 {
@@ -118,6 +123,8 @@ func (a *auditor) Read(events []history.Event) {
 			if e.Flags&history.AutoAck != 0 {
 				a.detached--
 			}
+		case history.Livelocked:
+			a.livelocked = true
 		case history.Sent:
 			a.pending[e.Message] = true
 		case history.Owed, history.Failed:
@@ -129,27 +136,32 @@ func (a *auditor) Read(events []history.Event) {
 	}
 }
 
+// audit runs some seeds of a scenario, and requires that each ends with its books in balance.
+func audit(t *rapid.T, s *Scenario, text string) {
+	first := rapid.Uint64Range(1, 1000).Draw(t, "seed")
+	for seed := first; seed < first+8; seed++ {
+		books := &auditor{open: map[heldCopy]bool{}, entered: map[history.CopyID]bool{}, pending: map[history.MessageID]bool{}}
+		trial := s.trial(seed)
+		run := trial.run(reports.NewMeter(&trial.cast), books)
+		if strings.Contains(run.CutShort, "dead-letter loop") || run.CutShort != "" && books.livelocked {
+			return // there is no end to take stock at
+		}
+		if run.CutShort != "" || len(books.errors)+len(books.open)+len(books.pending) > 0 || books.detached != 0 {
+			t.Fatalf("seed %d: cut short %q, bad events %v, copies never closed %v, callers never told %v, auto-ack balance %d\n%s",
+				seed, run.CutShort, books.errors, books.open, books.pending, books.detached, text)
+		}
+		for _, v := range run.Violations {
+			if v.Cause == history.NoCause || !slices.Contains(v.Property.Causes(), v.Cause) {
+				t.Fatalf("seed %d: %s has the undocumented cause %s\n%s", seed, v.Property, v.Cause, text)
+			}
+		}
+	}
+}
+
 func TestEveryCopyIsAccountedForExactlyOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := anyScenario(t)
-		s, first := mustLoad(t, text), rapid.Uint64Range(1, 1000).Draw(t, "seed")
-		for seed := first; seed < first+8; seed++ {
-			books := &auditor{open: map[heldCopy]bool{}, entered: map[history.CopyID]bool{}, pending: map[history.MessageID]bool{}}
-			trial := s.trial(seed)
-			run := trial.run(reports.NewMeter(&trial.cast), books)
-			if strings.Contains(run.CutShort, "dead-letter loop") {
-				continue // 3.10 has these, and they leave no end to take stock at
-			}
-			if run.CutShort != "" || len(books.errors)+len(books.open)+len(books.pending) > 0 || books.detached != 0 {
-				t.Fatalf("seed %d: cut short %q, bad events %v, copies never closed %v, callers never told %v, auto-ack balance %d\n%s",
-					seed, run.CutShort, books.errors, books.open, books.pending, books.detached, text)
-			}
-			for _, v := range run.Violations {
-				if v.Cause == history.NoCause || !slices.Contains(v.Property.Causes(), v.Cause) {
-					t.Fatalf("seed %d: %s has the undocumented cause %s\n%s", seed, v.Property, v.Cause, text)
-				}
-			}
-		}
+		audit(t, mustLoad(t, text), text)
 	})
 }
 

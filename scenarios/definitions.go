@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -89,7 +88,7 @@ func readExport(name *document.Node, from origin) (*document.Node, *export, erro
 	data, err := from.read(path)
 	if err != nil {
 		hint := ""
-		if _, missing := fs.Stat(library.Files, name.Text); missing == nil {
+		if library.Path(name.Text) != "" {
 			hint = fmt.Sprintf("; `warren show %s` prints the built-in one", name.Text)
 		}
 		return nil, nil, name.Errorf("%v%s", err, hint)

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,25 +10,17 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/reports"
-	"github.com/warren/warren/scenarios/document"
 )
 
-func namesOf[T any](values []T) []string {
-	return strings.Fields(strings.Trim(fmt.Sprint(values), "[]"))
-}
-
-func TestEveryKeyFaultAndCauseIsDocumented(t *testing.T) {
+func TestEveryStrategyFaultSiteAndCauseIsExplained(t *testing.T) {
 	pages := map[string][]string{
-		"scenarios.md": slices.Concat(
-			document.Keys[file](decoder), document.Keys[brokerEntry](decoder), document.Keys[producerEntry](decoder),
-			document.Keys[consumerEntry](decoder), namesOf(app.NoStrategy.Choices())),
-		"faults.md": slices.Concat(document.Keys[faultEntry](decoder), document.Keys[chaosEntry](decoder), namesOf(fault.Name("").Choices())),
-	}
-	for _, list := range topologyLists {
-		pages["scenarios.md"] = append(pages["scenarios.md"], list.keys...)
+		"applications.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
+		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(slices.DeleteFunc(app.Site("").Choices(), app.Site.InFlight))),
 	}
 	for _, property := range checkers.Properties() {
-		pages["properties.md"] = append(pages["properties.md"], namesOf(property.Causes())...)
+		for _, cause := range property.Causes() {
+			pages["properties.md"] = append(pages["properties.md"], cause.String())
+		}
 	}
 	for page, names := range pages {
 		text := mustRead(t, "../docs/"+page)
@@ -60,7 +51,7 @@ func TestTheReadmeShowsRealOutput(t *testing.T) {
 }
 
 func TestTheReadmesScenarioRuns(t *testing.T) {
-	s := mustLoad(t, readmeBlock(t, "yaml"), "definitions=library/shop-3.10.json")
+	s := mustLoad(t, readmeBlock(t, "yaml"), "definitions=library/clusters/shop-3.10.json")
 	if got := verdictOf(mustRun(t, s, Options{Seeds: 10})); !strings.Contains(got, "idempotent/consumer-lost") {
 		t.Errorf("got %s", got)
 	}

@@ -28,7 +28,9 @@ func fileOrigin(path string) origin {
 	return origin{path, path, func(path string) (fs.File, error) { return os.Open(path) }}
 }
 
-func libraryOrigin(name string) origin { return origin{name, name + ".yaml", library.Files.Open} }
+func libraryOrigin(name string) origin {
+	return origin{name, library.Path(name), func(path string) (fs.File, error) { return library.Files.Open(filepath.ToSlash(path)) }}
+}
 
 func (o origin) read(path string) ([]byte, error) {
 	var data []byte
@@ -158,21 +160,21 @@ func isExport(tree *document.Node) bool {
 }
 
 func load(from origin, sets []string) (*Scenario, error) {
-	tree, err := from.readTree()
+	tree, namesExport, err := from.readWithBases(0)
 	if err != nil {
 		return nil, err
 	}
 	if isExport(tree) {
-		return nil, tree.Errorf("this is a definitions export, not a scenario; write a scenario with the line `definitions: %s`", filepath.Base(from.path))
+		return nil, tree.Errorf("this is a definitions export, not a scenario; `warren init %s` prints one for it", from.path)
 	}
-	written, imported, err := decode(tree, from, sets)
+	written, imported, err := decode(tree, namesExport, sets)
 	if err != nil {
 		return nil, err
 	}
 	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(from.path), filepath.Ext(from.path)))
 	s, err := compile(written, imported)
 	if err == nil {
-		s.argument, s.sets = from.argument, sets
+		s.argument, s.sets, s.written = from.argument, sets, tree
 	}
 	return s, err
 }
@@ -192,7 +194,7 @@ func decode(tree *document.Node, from origin, sets []string) (*file, *export, er
 	}
 	spellOutChaos(tree)
 	var written file
-	return &written, imported, document.Decode(decoder, "the scenario", tree, &written)
+	return &written, imported, document.Decode(decoder, "the scenario", fillIn(tree), &written)
 }
 
 func assign(tree *document.Node, sets []string, wanted func(document.Assignment) bool) error {
@@ -206,6 +208,9 @@ func assign(tree *document.Node, sets []string, wanted func(document.Assignment)
 		}
 		if !wanted(a) {
 			continue
+		}
+		if a.Path[0] == "base" {
+			return a.Errorf("a base can be named only in a file")
 		}
 		if a.Path[0] == "chaos" && len(a.Path) > 1 {
 			spellOutChaos(tree)

@@ -106,7 +106,7 @@ func TestTimesAndRatesAreExact(t *testing.T) {
 func TestAKeyLeftOutMeansWhatAnUnconfiguredClientDoes(t *testing.T) {
 	s := mustLoad(t, "queues: [{name: q}]\nproducers: [{name: p, routing_key: q}]\nconsumers: [{name: c, queue: q}]")
 	p, c := s.plan.Producers[0], s.plan.Consumers[0]
-	if p.Persistent || p.Mandatory || p.Resend || p.Confirm != app.NoConfirms || p.ConfirmTimeout != 0 ||
+	if p.Variants[0].Content.Persistent || p.Mandatory || p.Resend || p.Confirm != app.NoConfirms || p.ConfirmTimeout != 0 ||
 		c.Prefetch != 0 || c.Idempotency != app.NoStrategy || s.plan.Broker.Nodes != 1 || s.plan.Broker.Topology.Profile().Name != "4.2" {
 		t.Errorf("a default is safer than the real one:\n%+v\n%+v", p, c)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/sim"
 )
@@ -48,7 +48,8 @@ func (s *Scenario) catchUpTime() sim.Time {
 	var kilobytes int64
 	for i := range s.plan.Producers {
 		p := &s.plan.Producers[i]
-		kilobytes += int64(p.Messages) * int64(p.Size+amqp.MethodSize) / 1000
+		largest := slices.MaxFunc(p.Variants, func(a, b app.Variant) int { return cmp.Compare(a.Content.Size, b.Content.Size) })
+		kilobytes += int64(p.Messages) * int64(largest.Content.WireSize()) / 1000
 	}
 	millis := kilobytes * int64(len(s.busyQueues)) / max(1, s.plan.Network.BytesPerSecond/1_000_000)
 	return 2 * sim.Time(min(millis, longestTime.Milliseconds())) * time.Millisecond

@@ -48,16 +48,25 @@ func TestQuorumQueues(t *testing.T) {
 
 func TestStreams(t *testing.T) {
 	const reset = "faults=[{kind: reset-connection, target: c, at: 300ms}] ; "
+	const small = "q.x-max-length-bytes=2000 ; q.x-stream-max-segment-size-bytes=1000 ; "
+	reader := func(name, more string) string {
+		return fmt.Sprintf("{name: %s, queue: q, prefetch: 5, arguments: {x-stream-offset: first}, %s}, ", name, more)
+	}
 	checkVerdicts(t, []verdictCase{
 		{"read from the first", streamQueue + fromFirst + "c.start=2s", "pass"},
-		{"read from the next", streamQueue + "c.start=500ms", "drains/stream-skipped"},
+		{"read from the next", streamQueue + "c.start=500ms", "no-loss/stream-skipped"},
 		{"read again after a reconnect", streamQueue + fromFirst + reset + "c.idempotency=none", "idempotent/stream-reread"},
 		{"with a unique key", streamQueue + fromFirst + reset, "pass"},
 		{"a leader's crash", streamQueue + fromFirst + strike("crash-node", "leader:q", "for: 1s"), "pass"},
 		{"a power loss of the only copy", "q.x-queue-type=stream ; " + fromFirst + strike("power-loss", "n1", "for: 1s") + "c.start=20s", "no-loss/unsynced-disk"},
 		{"an idle stream's old segments", streamQueue + fromFirst + "q.x-max-age=1h ; q.x-stream-max-segment-size-bytes=1000 ; c.start=1d", "no-loss/truncated"},
 		{"which 3.10 keeps", streamQueue + fromFirst + "q.x-max-age=1h ; q.x-stream-max-segment-size-bytes=1000 ; c.start=1d ; broker.version=3.10", "pass"},
-		{"retention", streamQueue + fromFirst + "q.x-max-length-bytes=2000 ; q.x-stream-max-segment-size-bytes=1000 ; c.start=2s", "no-loss/truncated"},
+		{"a reader that is gone has skipped nothing", streamQueue + fromFirst + reset + "c.reconnect=false", "drains/not-consuming"},
+		{"each group is owed it all", streamQueue + small + "consumers=[" + reader("quick", "") + reader("late", "start: 2s") + "]", "no-loss/truncated"},
+		{"whatever the others do", streamQueue + "consumers=[" + reader("a", "") + reader("b", "fail: {poison: 5%}, on_error: ack") + "]", "no-loss/error-swallowed"},
+		{"but for what it filters out", streamQueue + "p.mix=[{headers: {x-stream-filter-value: eu}}, {headers: {x-stream-filter-value: us}}] ; " +
+			"c.arguments={x-stream-offset: first, x-stream-filter: eu}", "pass"},
+		{"retention", streamQueue + fromFirst + small + "c.start=2s", "no-loss/truncated"},
 	})
 }
 
@@ -74,6 +83,7 @@ func TestPluginExchanges(t *testing.T) {
 		{"and a crash can repeat it", delayed + "c.idempotency=none ; faults=[{kind: crash-node, target: n1, at: 61500ms, for: 1s}] ; p.persistent=false", "idempotent/node-restarted"},
 		{"every delayed message is returned", delayed + "p.mandatory=true", "unknown"},
 		{"one key hashes to one queue", hashed + "consumers=[{name: c, queue: q}, {name: d, queue: r}]", "unknown"},
+		{"many spread over the ring", hashed + "consumers=[{name: c, queue: q}, {name: d, queue: r}] ; p.keys=20 ; p.routing_key=user-{key}", "pass"},
 	})
 	if mean := trialOf(t, delayed).Queues["q"].MeanLatencyMS; mean < 60000 || mean > 60100 {
 		t.Errorf("a delay of a minute took %v ms", mean)

@@ -21,14 +21,14 @@ func (t *trial) writeRepro(v *reports.Violation, out string) error {
 	repro.Put("name", text(s.Name+"."+kind))
 	repro.Put("seed", plain(strconv.FormatUint(t.seed, 10)))
 	broker := &document.Node{Kind: document.Map}
-	if written := s.tree.Get("broker"); written != nil {
+	if written := s.written.Get("broker"); written != nil {
 		broker.Fields = slices.Clone(written.Fields)
 	}
 	broker.Put("version", text(t.plan.Broker.Topology.Profile().Name))
 	repro.Put("broker", broker)
-	for _, field := range s.tree.Fields {
+	for _, field := range s.written.Fields {
 		switch field.Key {
-		case "name", "description", "seed", "seeds", "broker", "definitions", "faults", "chaos", "expect":
+		case "base", "name", "description", "seed", "seeds", "broker", "definitions", "faults", "chaos", "expect":
 		case "bindings":
 			bound := slices.DeleteFunc(slices.Clone(field.Value.Items), func(b *document.Node) bool { return slices.Contains(s.unbound, b) })
 			repro.Put(field.Key, &document.Node{Kind: document.List, Items: bound})

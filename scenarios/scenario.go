@@ -8,6 +8,8 @@ import (
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/model"
+	"github.com/warren/warren/model/app"
+	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/reports"
 	"github.com/warren/warren/scenarios/document"
@@ -19,10 +21,12 @@ import (
 type Scenario struct {
 	Name        string
 	Description string
+	Base        string // the scenario that it changes, if any
 
 	argument string
 	sets     []string
 	tree     *document.Node   // with the definitions merged in and the sets applied
+	written  *document.Node   // the same, without what presets and mixes fill in
 	unbound  []*document.Node // the definitions' bindings to nothing
 
 	seeds int
@@ -32,7 +36,8 @@ type Scenario struct {
 	cast         history.Cast
 	parties      []party
 	keys         int
-	reaches      [][]history.QueueID // by producer
+	originations []origination   // by route
+	filters      []stream.Filter // by consumer
 	busyQueues   []history.QueueID
 	tiedPolicies []topology.Name
 
@@ -89,7 +94,11 @@ func (s *Scenario) trial(seed uint64) *trial {
 func (t *trial) run(meter *reports.Meter, readers ...history.Reader) *reports.Run {
 	suite := checkers.NewSuite(&t.cast)
 	suite.OnFirstEffect(meter.FirstEffect)
-	ending := model.Run(&t.plan, t.seed, append(readers, suite, meter)...)
+	readers = append(readers, suite, meter)
+	if slices.ContainsFunc(t.plan.Producers, func(p app.ProducerConfig) bool { return p.Batch != nil }) {
+		readers = []history.Reader{history.NewUnpacker(readers...)}
+	}
+	ending := model.Run(&t.plan, t.seed, readers...)
 	judgement := suite.Judge(ending.CutShort == "")
 	run := &reports.Run{
 		Seed: t.seed, Digest: ending.Digest, CutShort: ending.CutShort, Meter: meter,

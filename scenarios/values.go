@@ -20,6 +20,7 @@ import (
 const (
 	day         = 24 * time.Hour
 	longestTime = amqp.LongestTTL * time.Millisecond
+	halfAndHalf = sim.Certain / 2
 	number      = `(\d[\d_]{0,24}(?:\.\d{1,18})?|\.\d{1,18})`
 )
 
@@ -100,7 +101,7 @@ func parseRate(n *document.Node) (app.Rate, error) {
 		return app.Rate{}, problem
 	}
 	gap := new(big.Rat).Quo(big.NewRat(int64(per), 1), messages)
-	if nanos, fits := wholePart(gap, int64(longestTime)); !fits || nanos == 0 || !gap.Num().IsInt64() {
+	if nanos, fits := wholePart(gap, int64(longestTime)); !fits || nanos == 0 || !gap.Num().IsInt64() || gap.Denom().Cmp(big.NewInt(app.MostMessagesInARate)) > 0 {
 		return app.Rate{}, document.Problem("must be from one in ten years to one a nanosecond, with few decimals")
 	}
 	return app.Rate{Messages: gap.Denom().Uint64(), Per: sim.Time(gap.Num().Int64())}, nil
@@ -126,6 +127,17 @@ func parseByteCount(n *document.Node) (byteCount, error) {
 		}
 	}
 	return 0, document.Problemf("must be a size above zero with a unit, such as 500kB, 64MB or 2GiB, not %q", n.Text)
+}
+
+// bodySize is bytes, with a unit or without.
+type bodySize int64
+
+func parseBodySize(n *document.Node) (bodySize, error) {
+	if bytes, err := strconv.ParseUint(strings.ReplaceAll(n.Text, "_", ""), 10, 40); err == nil {
+		return bodySize(bytes), nil
+	}
+	bytes, err := parseByteCount(n)
+	return bodySize(min(bytes, 1<<40)), err
 }
 
 func parseWork(n *document.Node) (app.Work, error) {
@@ -182,16 +194,15 @@ func parsePolicyTarget(n *document.Node) (policyTarget, error) {
 }
 
 func parseProperty(n *document.Node) (checkers.Property, error) {
-	var names []string
-	for _, property := range checkers.Properties() {
-		names = append(names, string(property))
-	}
+	names := namesOf(checkers.Properties())
 	i, err := document.Choose(n.Text, names)
 	return checkers.Property(names[i]), err
 }
 
+var partitionHandlings = []string{broker.Ignore: "ignore", broker.PauseMinority: "pause_minority", broker.Autoheal: "autoheal"}
+
 func parsePartitionHandling(n *document.Node) (broker.PartitionHandling, error) {
-	i, err := document.Choose(n.Text, []string{broker.Ignore: "ignore", broker.PauseMinority: "pause_minority", broker.Autoheal: "autoheal"})
+	i, err := document.Choose(n.Text, partitionHandlings)
 	return broker.PartitionHandling(i), err
 }
 

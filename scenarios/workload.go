@@ -20,8 +20,8 @@ func (c *compiler) traceWorkload() error {
 	}
 	reached, met := map[history.QueueID]bool{}, make([]bool, len(c.gaps))
 	for _, t := range variants {
-		for i := range c.plan.Producers {
-			p := pathsOf(t, &c.plan.Producers[i])
+		for i := range c.originations {
+			p := c.pathsOf(t, &c.originations[i])
 			maps.Copy(reached, p.queues)
 			c.markGaps(t, p, met)
 		}

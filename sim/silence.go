@@ -23,6 +23,7 @@ type silence struct {
 	stalledSince Time // when the first packet was dropped, or will be if the cut lasts
 	retransmit   *Timer
 
+	muted       bool // this end is too busy to send heartbeats
 	blackholed  bool
 	vanished    bool // this end lost power
 	forgotten   bool // and its machine is back, to answer any packet with a reset
@@ -75,6 +76,12 @@ func (s *Socket[F]) Expect(heartbeat Heartbeat) {
 	s.refresh()
 }
 
+// Mute says whether this end has stopped sending heartbeats. It must write nothing meanwhile.
+func (s *Socket[F]) Mute(muted bool) {
+	s.silence.muted = muted
+	s.peer.refresh()
+}
+
 func (s *Socket[F]) refreshBothEnds() {
 	s.refresh()
 	s.peer.refresh()
@@ -101,7 +108,7 @@ func (s *Socket[F]) refresh() {
 	case state.stalled:
 		state.retransmit.Set(nextRetransmit(state.stalledSince, s.kernel.now))
 	}
-	silent := state.stalled || state.blackholed || s.peer.silence.vanished || s.peer.process.frozen
+	silent := state.stalled || state.blackholed || s.peer.silence.vanished || s.peer.silence.muted || s.peer.process.frozen
 	s.reviewSuspicion(silent)
 	switch {
 	case !silent || state.heartbeat.Latest == 0:

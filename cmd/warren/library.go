@@ -17,14 +17,8 @@ func listCommand() *cobra.Command {
 		Short: "List the built-in scenarios",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			loaded, err := scenarios.Load(scenarios.Selection{Library: true})
-			width := 0
-			for _, s := range loaded {
-				width = max(width, len(s.Name))
-			}
-			for _, s := range loaded {
-				fmt.Printf("%-*s  %s\n", width, s.Name, s.Description)
-			}
+			text, err := scenarios.ListLibrary()
+			fmt.Print(text)
 			return err
 		},
 	}
@@ -38,11 +32,9 @@ func showCommand() *cobra.Command {
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: library.Names(),
 		RunE: func(_ *cobra.Command, args []string) error {
-			for _, name := range []string{args[0] + ".yaml", args[0]} {
-				if data, err := library.Files.ReadFile(name); err == nil {
-					_, err = os.Stdout.Write(data)
-					return err
-				}
+			if data, err := library.Files.ReadFile(library.Path(args[0])); err == nil {
+				_, err = os.Stdout.Write(data)
+				return err
 			}
 			return fmt.Errorf("the library has no %q%s", args[0], document.Suggest(args[0], library.Names()))
 		},

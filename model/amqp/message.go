@@ -11,7 +11,7 @@ import (
 type Message struct {
 	Business history.MessageID
 	ID       uint32          // the message-id property, which is all that a consumer can deduplicate on
-	Branch   history.QueueID // as in a history; zero until it is routed
+	Branch   history.QueueID // as in a history; zero until it is routed, and kept when it is published onward
 	Content  ContentID
 }
 
@@ -29,9 +29,8 @@ type Content struct {
 
 	// HeaderWeight is about what the headers take in memory, if they came over the wire.
 	HeaderWeight int
-	// ExtraKeys are the routing keys that the broker took from CC and BCC headers, the last Blind of them from BCC.
-	ExtraKeys []string
-	Blind     int
+	// ExtraKeys are the routing keys that the broker took from CC and BCC headers, and Blind those from BCC, which come last.
+	ExtraKeys, Blind []string
 	// Died is whether the broker, and not a publisher, wrote its x-death header.
 	Died bool
 	// Failures is the delivery count that it has brought from the quorum queues that it died in.

@@ -27,18 +27,24 @@ type Env struct {
 	QueueTTL func(history.QueueID) sim.Time
 	// Livelocked is told when a message is known to go round for ever.
 	Livelocked func()
+	// Depth is what an autoscaler reads.
+	Depth func(history.QueueID) (messages int, known bool)
 
-	clients  []*Client
-	sources  []*producer
-	messages uint32
-	rows     uint32
-	sessions store.Session
-	groups   uint32
+	clients     []*Client
+	producers   []*producer
+	groups      []*group
+	batches     map[history.MessageID][]history.MessageID
+	extraIDs    uint32 // given out above those of the messages
+	readsStamps bool
+	messages    uint32
+	rows        uint32
+	sessions    store.Session
 
 	calm         bool   // no fault is under way or scheduled
-	era          uint64 // ends when anything is applied, or the calm begins or ends
+	era          uint64 // ends when a group applies something new, or the calm begins or ends
 	progress     uint64
 	longestRetry sim.Time
+	dozing       []*scaler
 }
 
 // Clients returns every producer and consumer instance, in the order added. Their IDs count from 1.
@@ -48,7 +54,14 @@ func (e *Env) Clients() []*Client { return e.clients }
 func (e *Env) SetCalm(calm bool) {
 	e.calm = calm
 	e.era++
-	e.progress++
+	e.advance()
+}
+
+// advance notes that some message has got further.
+func (e *Env) advance() {
+	if e.progress++; len(e.dozing) > 0 {
+		e.wakeScalers()
+	}
 }
 
 // Progress returns a number that changes whenever a message gets any further.
@@ -57,16 +70,41 @@ func (e *Env) Progress() uint64 { return e.progress }
 // LongestRetry returns the longest that any client has waited, or is waiting, to try something again.
 func (e *Env) LongestRetry() sim.Time { return e.longestRetry }
 
-// RecordLeftovers ends a history with what the producers have not finished.
+// RecordLeftovers ends a history with what the producers have not finished, and what the consumers have set aside.
 func (e *Env) RecordLeftovers() {
-	for _, p := range e.sources {
+	for _, p := range e.producers {
 		p.recordLeftovers()
+	}
+	for _, g := range e.groups {
+		g.recordLeftovers()
 	}
 }
 
 func (e *Env) now() sim.Time { return e.Network.Kernel().Now() }
 
-// sourceOf returns the producer of a message, whose traits stand in for the message's body.
-func (e *Env) sourceOf(id history.MessageID) *producer {
-	return e.sources[sort.Search(len(e.sources), func(i int) bool { return e.sources[i].first > id })-1]
+func (e *Env) sourceOf(id history.MessageID) *source {
+	return e.producers[sort.Search(len(e.producers), func(i int) bool { return e.producers[i].source.first > id })-1].source
+}
+
+func (e *Env) newID() uint32 {
+	e.extraIDs++
+	return e.messages + e.extraIDs
+}
+
+func (e *Env) newBatch(items []history.MessageID) history.MessageID {
+	if e.batches == nil {
+		e.batches = map[history.MessageID][]history.MessageID{}
+	}
+	id := history.MessageID(e.newID())
+	e.batches[id] = items
+	return id
+}
+
+// itemsOf returns the messages in a batch, or any other message by itself, in the room given.
+func (e *Env) itemsOf(id history.MessageID, room *[1]history.MessageID) []history.MessageID {
+	if uint32(id) > e.messages {
+		return e.batches[id]
+	}
+	room[0] = id
+	return room[:]
 }

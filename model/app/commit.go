@@ -5,14 +5,32 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
+// CommitPoint is where a producer commits the database transaction behind a message.
+type CommitPoint string
+
+// The points.
+const (
+	NoCommit      CommitPoint = "none"
+	BeforePublish CommitPoint = "before-publish"
+	AfterPublish  CommitPoint = "after-publish"
+)
+
+// Choices lists the values.
+func (CommitPoint) Choices() []CommitPoint {
+	return []CommitPoint{NoCommit, BeforePublish, AfterPublish}
+}
+
 // commit is a producer's database transaction on its way to the database.
 type commit struct {
-	id history.MessageID
-	at sim.Time
+	id     history.MessageID
+	at     sim.Time
+	served bool // it has got a connection
 }
 
 func (p *producer) startCommit(id history.MessageID) {
-	p.committing.Push(commit{id, p.env.now() + p.env.Database.Latency})
+	database, now := p.env.Database, p.env.now()
+	wait, served := database.Book(now, int(id)%database.Shards)
+	p.committing.Push(commit{id, now + wait + database.Latency, served})
 	if !p.commit.IsSet() {
 		p.commit.Set(p.committing.Front().at)
 	}
@@ -20,28 +38,33 @@ func (p *producer) startCommit(id history.MessageID) {
 
 // commitNext makes a message owed if its transaction commits, whether or not the producer hears so.
 func (p *producer) commitNext() {
-	id := p.committing.Pop().id
+	next := p.committing.Pop()
 	if p.committing.Len() > 0 {
 		p.commit.Set(p.committing.Front().at)
 	}
-	call, random := p.env.Database.Call(), p.trait(id, rollbackTrait)
-	why := history.StoreFailed
-	if random.Hits(p.config.Rollback) {
-		call.Executes, call.Answered, why = false, false, history.TransactionRolledBack
+	id, call, why := next.id, p.env.Database.Call(), history.StoreFailed
+	if p.source.has(id, rollbackTrait, p.config.Rollback) {
+		why = history.TransactionRolledBack
+	}
+	if !next.served || why == history.TransactionRolledBack {
+		call.Executes, call.Answered = false, false
 	}
 	if call.Executes {
 		p.note(history.Owed, id)
+		p.outbox.insert(id)
 	} else {
 		p.note(history.RolledBack, id).Cause = why
 	}
 	switch {
 	case !call.Answered:
 		p.note(history.Failed, id).Cause = why
-		p.finish()
-	case p.config.Commit == BeforePublish:
-		p.ready = append(p.ready, outgoing{id: id})
+		p.finish(id)
+	case p.config.Commit == AfterPublish || p.link == nil:
+		p.finish(id)
+	case p.packer != nil:
+		p.packer.add(id)
 	default:
-		p.finish()
+		p.ready = append(p.ready, p.source.outgoing(id))
 	}
 	if !call.Answered || p.pass(AfterCommit, id) {
 		p.pump()

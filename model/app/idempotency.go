@@ -1,6 +1,8 @@
 package app
 
 import (
+	"time"
+
 	"github.com/warren/warren/model/store"
 	"github.com/warren/warren/sim/history"
 )
@@ -14,22 +16,26 @@ const (
 	CheckThenAct Strategy = "check-then-act"
 	SetNX        Strategy = "setnx"
 	Lease        Strategy = "lease"
+	Lock         Strategy = "lock"
 	UniqueKey    Strategy = "unique-key"
 	Version      Strategy = "version"
 	Upsert       Strategy = "upsert"
+	CalleeKey    Strategy = "callee-key"
 )
 
 var strategies = []struct {
 	name  Strategy
-	steps func(external bool) []step
+	steps func(Effect) []step
 }{
 	{NoStrategy, around(nil, nil)},
-	{CheckThenAct, around(&step{do: lookUpID}, &step{do: recordID})},
-	{SetNX, around(&step{do: claimForGood, inCache: true}, nil)},
-	{Lease, around(&step{do: takeLease, inCache: true}, &step{do: markDone, inCache: true})},
+	{CheckThenAct, around(&step{do: lookUpID, store: Database}, &step{do: recordID, store: Database})},
+	{SetNX, around(&step{do: claimForGood, store: Cache}, nil)},
+	{Lease, around(&step{do: takeLease, store: Cache}, &step{do: markDone, store: Cache})},
+	{Lock, around(&step{do: takeLease, store: Cache}, &step{do: deleteClaim, store: Cache})},
 	{UniqueKey, guard{row: rowOfID, stale: history.AlreadyRecorded}.steps},
 	{Version, guard{row: rowOfKey, stale: history.StaleVersion}.steps},
 	{Upsert, around(nil, nil)},
+	{CalleeKey, func(Effect) []step { return []step{{site: AfterEffect, works: true, do: callOutWithKey}} }},
 }
 
 // Choices lists the values.
@@ -41,36 +47,55 @@ func (Strategy) Choices() []Strategy {
 	return names
 }
 
-func (c *ConsumerConfig) steps() []step {
+// DedupKey is what a consumer recognises a message by.
+type DedupKey string
+
+// The keys.
+const (
+	ByMessageID  DedupKey = "message-id"
+	ByBusinessID DedupKey = "business-id"
+)
+
+// Choices lists the values.
+func (DedupKey) Choices() []DedupKey { return []DedupKey{ByMessageID, ByBusinessID} }
+
+// ShardKey is what picks the shard of a store that a consumer calls.
+type ShardKey string
+
+// The keys.
+const (
+	ShardByID       ShardKey = "id"
+	ShardByInstance ShardKey = "instance"
+	ShardByTime     ShardKey = "time"
+)
+
+// Choices lists the values.
+func (ShardKey) Choices() []ShardKey { return []ShardKey{ShardByID, ShardByInstance, ShardByTime} }
+
+func (c *ConsumerConfig) effectSteps() []step {
+	if c.CommitOffset == OffsetWithEffect {
+		return []step{{site: AfterEffect, store: Database, works: true, do: writeWithOffset}}
+	}
 	for _, s := range strategies {
 		if s.name == c.Idempotency {
-			return s.steps(c.Effect == External)
+			return s.steps(c.Effect)
 		}
 	}
 	panic("unknown idempotency strategy " + string(c.Idempotency))
 }
 
-// Stores reports which stores the consumer's handler calls.
-func (c *ConsumerConfig) Stores() (database, cache bool) {
-	for _, s := range c.steps() {
-		database = database || !s.inCache && (!s.works || c.Effect != External)
-		cache = cache || s.inCache
-	}
-	return database, cache
-}
-
 // around puts the effect, as a call of its own, between a claim and a mark.
-func around(claim, mark *step) func(external bool) []step {
-	return func(external bool) []step {
+func around(claim, mark *step) func(Effect) []step {
+	return func(kind Effect) []step {
 		var steps []step
 		add := func(s *step, site Site) {
 			if s != nil {
-				steps = append(steps, step{site, s.inCache, s.works, s.do})
+				steps = append(steps, step{site, s.store, s.works, s.do})
 			}
 		}
-		effect := &step{works: true, do: writeToDatabase}
-		if external {
-			effect.do = callOut
+		effect := &step{works: true, do: callOut}
+		if kind.InDatabase() {
+			effect.store, effect.do = Database, writeToDatabase
 		}
 		add(claim, AfterClaim)
 		add(effect, AfterEffect)
@@ -79,13 +104,49 @@ func around(claim, mark *step) func(external bool) []step {
 	}
 }
 
+func (w *worker) idOf(it *item) uint32 {
+	if w.consumer.config.DedupBy == ByBusinessID {
+		return uint32(it.Business)
+	}
+	return it.ID
+}
+
+func (w *worker) shard(server *store.Server) int { return w.shardOf(w.item(), server) }
+
+func (w *worker) shardOf(it *item, server *store.Server) int {
+	c := w.consumer
+	switch {
+	case server.Shards == 1:
+		return 0
+	case c.config.ShardBy == ShardByInstance:
+		return c.index % server.Shards
+	case c.config.ShardBy == ShardByTime:
+		return int(int64(w.deliveries[it.delivery].at/time.Second) % int64(server.Shards))
+	case c.config.Idempotency == Version:
+		row, _ := rowOfKey(w, it)
+		return int(row % uint32(server.Shards))
+	}
+	return int(w.idOf(it) % uint32(server.Shards))
+}
+
+func (w *worker) table(it *item) *store.Table {
+	return &w.consumer.tables[w.shardOf(it, &w.consumer.env.Database.Server)]
+}
+
+func (w *worker) applyAll() {
+	unit := w.unit()
+	for i := range unit {
+		w.apply(&unit[i])
+	}
+}
+
 func writeToDatabase(w *worker) outcome {
 	if w.attempt() == failed {
 		return failed
 	}
-	call := w.consumer.env.Database.Call()
+	call := w.call()
 	if call.Executes {
-		w.apply()
+		w.applyAll()
 	}
 	return w.heard(call)
 }
@@ -94,132 +155,109 @@ func callOut(w *worker) outcome {
 	if w.attempt() == failed {
 		return failed
 	}
-	w.apply()
+	w.applyAll()
+	return proceed
+}
+
+// callOutWithKey calls a service that keeps the ids that it has acted on, in the same step.
+func callOutWithKey(w *worker) outcome {
+	if w.attempt() == failed {
+		return failed
+	}
+	unit, seen := w.unit(), &w.consumer.tables[0]
+	for i := range unit {
+		if it := &unit[i]; seen.Version(w.idOf(it)) > 0 {
+			w.skip(it, history.AlreadyRecorded)
+		} else {
+			seen.Write(w.idOf(it), 1)
+			w.apply(it)
+		}
+	}
 	return proceed
 }
 
 func lookUpID(w *worker) outcome {
-	call := w.consumer.env.Database.Call()
-	if call.Answered && w.consumer.table.Version(w.delivery.ID) > 0 {
-		return w.skip(history.AlreadyRecorded)
+	call, it := w.call(), w.item()
+	if call.Answered && w.table(it).Version(w.idOf(it)) > 0 {
+		return w.skip(it, history.AlreadyRecorded)
 	}
 	return w.heard(call)
 }
 
 func recordID(w *worker) outcome {
-	call := w.consumer.env.Database.Call()
+	call, it := w.call(), w.item()
 	if call.Executes {
-		w.consumer.table.Write(w.delivery.ID, 1)
-	}
-	return w.heard(call)
-}
-
-// What a message's key in the cache can hold.
-const (
-	working store.Value = iota + 1
-	done
-)
-
-func (w *worker) cacheKey() store.Key { return store.Key{Space: w.consumer.space, ID: w.delivery.ID} }
-
-// claimForGood sets a key that nothing ever removes, not even a failure of the handler.
-func claimForGood(w *worker) outcome {
-	env := w.consumer.env
-	call := env.Cache.Call()
-	if call.Executes && env.Cache.SetNX(env.now(), w.cacheKey(), done, 0) != 0 && call.Answered {
-		return w.skip(history.ClaimedNotApplied)
-	}
-	return w.heard(call)
-}
-
-func takeLease(w *worker) outcome {
-	env := w.consumer.env
-	call := env.Cache.Call()
-	var holds store.Value
-	if call.Executes {
-		holds = env.Cache.SetNX(env.now(), w.cacheKey(), working, w.consumer.group.config.Lease)
-	}
-	switch {
-	case !call.Answered:
-		return w.fail(history.StoreFailed)
-	case holds == done:
-		return w.skip(history.AlreadyRecorded)
-	case holds == working:
-		return blocked
-	}
-	w.undo = returnLease
-	return proceed
-}
-
-func returnLease(w *worker) {
-	if env := w.consumer.env; env.Cache.Call().Executes && env.Cache.Get(env.now(), w.cacheKey()) == working {
-		env.Cache.Delete(w.cacheKey())
-	}
-}
-
-func markDone(w *worker) outcome {
-	env := w.consumer.env
-	call := env.Cache.Call()
-	if call.Executes {
-		env.Cache.Set(env.now(), w.cacheKey(), done, 0)
+		w.table(it).Write(w.idOf(it), 1)
 	}
 	return w.heard(call)
 }
 
 // guard is a row that the effect's own transaction must move to a newer version.
 type guard struct {
-	row   func(*worker) (row, version uint32)
+	row   func(*worker, *item) (row, version uint32)
 	stale history.Cause
 }
 
-func rowOfID(w *worker) (row, version uint32) { return w.delivery.ID, 1 }
+func rowOfID(w *worker, it *item) (row, version uint32) { return w.idOf(it), 1 }
 
-func rowOfKey(w *worker) (row, version uint32) {
-	return w.consumer.env.sourceOf(w.delivery.Business).version(w.delivery.Business)
+func rowOfKey(w *worker, it *item) (row, version uint32) {
+	return w.consumer.env.sourceOf(it.Business).version(it.Business)
 }
 
 // steps has an external call made while the transaction is open, since none can include it.
-func (g guard) steps(external bool) []step {
-	if external {
-		return around(&step{do: g.lock}, &step{do: g.commit})(true)
+func (g guard) steps(effect Effect) []step {
+	if !effect.InDatabase() {
+		return around(&step{do: g.lock, store: Database}, &step{do: g.commit, store: Database})(effect)
 	}
-	return []step{{site: AfterEffect, works: true, do: g.writeWithEffect}}
+	return []step{{site: AfterEffect, store: Database, works: true, do: g.writeWithEffect}}
+}
+
+func (g guard) isStale(w *worker, it *item) bool {
+	row, version := g.row(w, it)
+	return w.table(it).Version(row) >= version
 }
 
 func (g guard) writeWithEffect(w *worker) outcome {
+	return w.writeUnless(func(it *item) bool { return g.isStale(w, it) }, func(it *item) { w.table(it).Write(g.row(w, it)) }, g.stale)
+}
+
+// writeUnless is one transaction that applies and records each item of the unit that is not stale.
+func (w *worker) writeUnless(isStale func(*item) bool, record func(*item), why history.Cause) outcome {
 	if w.attempt() == failed {
 		return failed
 	}
-	call, table := w.consumer.env.Database.Call(), &w.consumer.table
-	row, version := g.row(w)
-	switch stale := table.Version(row) >= version; {
-	case stale && call.Answered:
-		return w.skip(g.stale)
-	case !stale && call.Executes:
-		table.Write(row, version)
-		w.apply()
+	call, unit := w.call(), w.unit()
+	for i := range unit {
+		switch it, stale := &unit[i], isStale(&unit[i]); {
+		case stale && call.Answered:
+			w.skip(it, why)
+		case !stale && call.Executes:
+			record(it)
+			w.apply(it)
+		}
 	}
 	return w.heard(call)
 }
 
 func (g guard) lock(w *worker) outcome {
-	row, version := g.row(w)
-	switch table := &w.consumer.table; {
-	case !w.consumer.env.Database.Call().Answered:
+	it := w.item()
+	switch row, _ := g.row(w, it); {
+	case !w.call().Answered:
 		return w.fail(history.StoreFailed)
-	case table.Version(row) >= version:
-		return w.skip(g.stale)
-	case !table.Lock(row, w.session):
+	case g.isStale(w, it):
+		return w.skip(it, g.stale)
+	case !w.table(it).Lock(row, w.session):
 		return blocked
+	default:
+		w.lock, w.lockedAt = w.table(it), row
+		return proceed
 	}
-	w.lockedAt = row + 1
-	return proceed
 }
 
 func (g guard) commit(w *worker) outcome {
-	call := w.consumer.env.Database.Call()
+	call := w.call()
 	if call.Executes {
-		w.consumer.table.Write(g.row(w))
+		w.table(w.item()).Write(g.row(w, w.item()))
 	}
 	return w.heard(call)
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warren/warren/model/amqp"
@@ -26,10 +27,11 @@ type failureRun struct {
 
 // stopsRepeating counts a failure, and reports whether the message has had too many to go on with.
 // It is then held, which blocks the queue just as going round would: until its TTL is over, or for good.
-func (c *consumer) stopsRepeating(d *delivery) bool {
+func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
 	if !c.env.calm {
 		return false
 	}
+	d := &w.item().Message
 	if c.failures == nil {
 		c.failures = map[history.MessageID]failureRun{}
 	}
@@ -39,15 +41,19 @@ func (c *consumer) stopsRepeating(d *delivery) bool {
 	}
 	run.count++
 	if run.count >= livelockAttempts {
-		ttl := c.ttlOf(d)
+		ttl := c.ttlOf(d, policy)
 		if !run.livelocked && (ttl > briefLoop || run.outlived) {
 			run.livelocked = true
-			c.noteLivelock(&d.Message)
+			c.noteLivelock(d, history.NoCause)
 		}
 		if ttl != amqp.Forever && !run.outlived {
 			run.outlived = run.began+ttl <= c.env.now()
-			held := *d // the worker moves on to another
-			c.process.NewTimer(func() { c.settle(&held, amqp.BasicNack, amqp.Requeue) }).Set(run.began + ttl)
+			held := slices.Clone(w.deliveries) // the worker moves on to others
+			c.process.NewTimer(func() {
+				for i := range held {
+					c.settle(&held[i], amqp.BasicNack, amqp.Requeue)
+				}
+			}).Set(run.began + ttl)
 		}
 	}
 	c.failures[d.Business] = run
@@ -61,7 +67,7 @@ type holds struct {
 	progress uint64
 }
 
-// lostHold finds the livelock of a handler that always outlasts consumer_timeout.
+// lostHold finds the livelock of a handler that always outlasts consumer_timeout, or its heartbeats.
 func (c *consumer) lostHold() {
 	if !c.env.calm || c.progress != c.env.progress {
 		c.lost, c.progress = 0, c.env.progress
@@ -69,23 +75,22 @@ func (c *consumer) lostHold() {
 	if c.latest.Business != 0 {
 		c.stuckSince = c.env.now() // its last retry did get it a message
 		if c.lost++; c.lost == livelockAttempts {
-			c.noteLivelock(&c.latest)
+			c.noteLivelock(&c.latest, history.ConsumerLost)
 		}
 	}
 	c.latest = amqp.Message{}
 }
 
-func (c *consumer) noteLivelock(message *amqp.Message) {
-	c.noteDelivery(history.Livelocked, message, history.NoCause)
+func (c *consumer) noteLivelock(message *amqp.Message, cause history.Cause) {
+	c.noteDelivery(history.Livelocked, message, cause)
 	c.env.Livelocked()
 }
 
 // ttlOf returns how long a delivery can keep coming back by being requeued. A rejection starts its TTL afresh.
-func (c *consumer) ttlOf(d *delivery) sim.Time {
-	config := c.group.config
-	if config.OnError == Reject {
+func (c *consumer) ttlOf(d *amqp.Message, policy ErrorPolicy) sim.Time {
+	if policy == Reject || policy == Republish {
 		return amqp.Forever
 	}
 	own, _ := c.env.Contents.Get(d.Content).TTL() // the broker has accepted it
-	return min(own, c.env.QueueTTL(config.QueueID))
+	return min(own, c.env.QueueTTL(c.config.QueueID))
 }

@@ -1,10 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"math"
-	"math/bits"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/warren/warren/model/amqp"
@@ -20,114 +19,83 @@ const publishTime = 10 * time.Microsecond
 // The caller outlives a crash, and goes on with the next message.
 type producer struct {
 	*Client
-	config   *ProducerConfig
-	content  amqp.ContentID
-	size     int
-	first    history.MessageID
-	firstRow uint32
-	traits   sim.Rand
-	window   int
-	spacing  sim.Time
+	source  *source
+	config  *ProducerConfig
+	link    *link // nil if it only writes to an outbox
+	sender  *sender
+	window  int
+	spacing sim.Time
 
-	begun  int      // messages taken from the caller
-	due    sim.Time // of the next
-	freeAt sim.Time
-	open   int // begun, and neither succeeded nor failed
-	pace   *sim.Timer
+	begun    int    // messages taken from the caller
+	position uint64 // of the next in the schedule
+	due      sim.Time
+	freeAt   sim.Time
+	takesAt  sim.Time // the soonest that its throttle lets it take another
+	open     int      // begun, and neither succeeded nor failed
+	busyKeys map[uint32]bool
+	pace     *sim.Timer
 
 	ready    []outgoing // to publish before anything new, in order of first sending
 	deferred []outgoing // nacked, and waiting for resend_delay
 	resend   *sim.Timer
-	awaiting
+
 	committing deque.Deque[commit]
 	commit     *sim.Timer
-}
-
-// outgoing is a message to publish. If it is a resend, why says so.
-type outgoing struct {
-	id  history.MessageID
-	why history.Cause
-}
-
-// Content returns what every message of the producer is addressed and marked with.
-func (c *ProducerConfig) Content() *amqp.Content {
-	content := &amqp.Content{
-		Exchange: c.Exchange, RoutingKey: c.RoutingKey, Headers: c.Headers,
-		Persistent: c.Persistent, Priority: c.Priority, Size: c.Size,
-	}
-	if c.Expiration != nil {
-		content.Expiration = strconv.FormatInt(c.Expiration.Milliseconds(), 10)
-	}
-	return content
+	outbox     *outbox
+	packer     *packer
+	caller     *caller
 }
 
 // AddProducer starts a producer. Its messages are numbered after those of the producers before it.
 func (e *Env) AddProducer(config *ProducerConfig) {
-	content := config.Content()
-	p := &producer{
-		config: config, content: e.Contents.Add(content), size: content.WireSize(),
-		first: history.MessageID(e.messages + 1), firstRow: e.rows,
-		traits: e.Network.Kernel().Stream("messages of " + config.Name),
-		window: math.MaxInt, spacing: publishTime, due: config.Start,
+	p := &producer{config: config, window: config.window(), spacing: publishTime, due: config.Start, source: &source{
+		env: e, config: config, first: history.MessageID(e.messages + 1), firstRow: e.rows,
+		traits: e.Network.Kernel().Stream("messages of " + config.Name), contents: make([]amqp.ContentID, len(config.Variants)),
+	}}
+	for _, phase := range append([]Phase{{Rate: config.Rate}}, config.Phases...) {
+		for _, rate := range [...]Rate{phase.Rate, phase.To} {
+			if rate.Messages > 0 {
+				p.spacing = min(p.spacing, rate.Span(1))
+			}
+		}
 	}
-	switch {
-	case config.Confirm == ConfirmEach || config.Confirm == Transactional:
-		p.window = 1
-	case config.Confirm == ConfirmAsync && config.Window > 0:
-		p.window = config.Window
-	}
-	if config.Rate.Messages > 0 {
-		p.spacing = min(p.spacing, config.Rate.Span(1))
+	if config.Schedule != nil {
+		p.due += config.Schedule.at(0)
 	}
 	p.Client = e.newClient("producer "+config.Name, &config.ClientConfig, p)
-	p.pace = p.process.NewTimer(p.pump)
+	p.pace, p.commit = p.process.NewTimer(p.pump), p.process.NewTimer(p.commitNext)
 	p.resend = p.process.NewTimer(p.resendDeferred).InBackground()
-	p.timeout = p.process.NewTimer(p.checkTimeout)
-	p.commit = p.process.NewTimer(p.commitNext)
-	e.sources = append(e.sources, p)
+	if config.Outbox == nil || config.Outbox.Direct {
+		p.link = p.newLink(p)
+		p.sender = newSender(p.link, p, config.Confirm, config.ConfirmTimeout)
+	}
+	if config.OnePerKey {
+		p.busyKeys = map[uint32]bool{}
+	}
+	p.outbox, p.packer, p.caller = newOutbox(p), newPacker(p), newCaller(p)
+	e.producers = append(e.producers, p)
 	e.messages += uint32(config.Messages)
 	e.rows += uint32(max(config.Keys, config.Messages))
 }
 
-// Span returns how long that many messages take at this rate, or the longest time if that overflows.
-func (r Rate) Span(messages uint64) sim.Time {
-	high, low := bits.Mul64(messages, uint64(r.Per))
-	if high >= r.Messages {
-		return math.MaxInt64
+// window returns how many messages may be unfinished at once.
+func (c *ProducerConfig) window() int {
+	publishes := c.ConfirmEvery
+	switch {
+	case c.Outbox != nil && !c.Outbox.Direct:
+		return math.MaxInt
+	case c.RPC != nil || c.Confirm == ConfirmAsync:
+		publishes = cmp.Or(c.Window, math.MaxInt32)
+	case c.Confirm == NoConfirms:
+		return math.MaxInt
 	}
-	span, _ := bits.Div64(high, low, r.Messages)
-	return sim.Time(min(span, math.MaxInt64))
-}
-
-// Each trait of a message has its own stream, so that none depends on the run or on another.
-const (
-	keyTrait = iota
-	gapTrait
-	rollbackTrait
-)
-
-func (p *producer) trait(id history.MessageID, trait uint64) sim.Rand {
-	message := p.traits.Fork(uint64(id - p.first))
-	return message.Fork(trait)
-}
-
-// key returns a message's business key, from 1, or zero if it has none.
-func (p *producer) key(id history.MessageID) uint32 {
-	if p.config.Keys == 0 {
-		return 0
+	if c.Batch != nil {
+		return int(min(int64(publishes)*int64(c.Batch.Size), math.MaxInt32))
 	}
-	random := p.trait(id, keyTrait)
-	return uint32(1 + random.IntN(p.config.Keys))
+	return publishes
 }
 
-// version returns the row that a message updates, and the version that it gives the row.
-func (p *producer) version(id history.MessageID) (row, version uint32) {
-	index := uint32(id - p.first)
-	if key := p.key(id); key != 0 {
-		return p.firstRow + key - 1, index + 1
-	}
-	return p.firstRow + index, 1
-}
+func (p *producer) started() { p.pump() }
 
 // pump does the next thing if it is time, and sets the timer for the one after.
 func (p *producer) pump() {
@@ -137,173 +105,246 @@ func (p *producer) pump() {
 		if len(p.ready) > 0 {
 			next := p.ready[0]
 			p.ready = p.ready[1:]
-			p.publish(next)
+			p.publish(&next)
 		} else {
 			p.begin(now)
 		}
 	}
-	if at, pending := p.nextWork(); pending && (!p.pace.IsSet() || len(p.ready) > 0) {
+	at, pending := p.nextWork()
+	if s := p.sender; s != nil && s.round > 0 && (s.round >= p.config.ConfirmEvery || !pending || at > p.freeAt) {
+		s.closeRound()
+		pending = pending && !s.closed
+	}
+	if pending && (!p.pace.IsSet() || len(p.ready) > 0) {
 		p.pace.Set(at)
 	}
 }
 
 func (p *producer) nextWork() (at sim.Time, pending bool) {
 	switch {
-	case !p.online:
+	case p.link == nil && !p.process.Running(), p.link != nil && (!p.link.online || p.sender.closed):
 		return 0, false
 	case len(p.ready) > 0:
 		return p.freeAt, true
+	case p.begun == p.config.Messages || p.open-p.packer.len() >= p.window:
+		return 0, false
 	}
-	return max(p.freeAt, p.due), p.begun < p.config.Messages && p.open < p.window
+	return max(p.freeAt, p.due, p.takesAt), p.busyKeys == nil || !p.busyKeys[p.source.key(p.nextID())]
 }
+
+func (p *producer) nextID() history.MessageID { return p.source.first + history.MessageID(p.begun) }
 
 func (p *producer) begin(now sim.Time) {
-	id := p.first + history.MessageID(p.begun)
+	id, config := p.nextID(), p.config
+	if config.Schedule == nil {
+		p.due = now
+	}
+	key, variant := p.source.key(id), &config.Variants[p.source.variantOf(id)]
 	event := p.note(history.Sent, id)
-	event.Key, event.Value, event.Since = p.key(id), p.config.Route, p.due
+	event.Key, event.Value, event.Since = key, variant.Route, p.due
+	if p.env.readsStamps {
+		p.source.stamp(id, p.due+variant.DueAfter)
+	}
+	if p.busyKeys != nil {
+		p.busyKeys[key] = true
+	}
+	if config.Throttle.Messages > 0 {
+		p.takesAt = now + config.Throttle.Span(1)
+	}
 	p.begun++
 	p.open++
-	switch rate := p.config.Rate; {
-	case rate.Messages == 0:
-		event.Since = now
-	case p.config.Arrivals == Poisson:
-		random := p.trait(id, gapTrait)
-		p.due += random.Exponential(rate.Span(1))
-	default:
-		p.due = p.config.Start + rate.Span(uint64(p.begun))
-	}
-	if p.config.Commit == BeforePublish {
-		p.startCommit(id)
-	} else {
-		p.publish(outgoing{id: id})
-	}
-}
-
-func (p *producer) publish(next outgoing) {
-	if next.why != history.NoCause {
-		p.note(history.Resent, next.id).Cause = next.why
-	}
-	p.send(&amqp.Frame{
-		Method: amqp.BasicPublish, Flags: amqp.Mandatory.When(p.config.Mandatory),
-		Message: amqp.Message{Business: next.id, ID: uint32(next.id), Content: p.content},
-	}, p.size)
-	if p.config.Confirm == NoConfirms {
-		p.published(next.id)
-	} else {
-		p.await(next.id)
-	}
-	if p.pass(AfterPublishing, next.id) && p.config.Confirm == Transactional {
-		p.send(&amqp.Frame{Method: amqp.TxCommit}, amqp.MethodSize)
-	}
-}
-
-// published goes on from a publish that, as far as the producer cares to know, has worked.
-func (p *producer) published(id history.MessageID) {
-	switch p.config.Commit {
-	case AfterPublish:
+	p.scheduleAfter(id)
+	switch {
+	case config.Commit == BeforePublish:
 		p.startCommit(id)
 		return
-	case NoCommit:
+	case config.tellsAtOnce():
 		p.note(history.Owed, id)
 	}
-	p.finish()
+	if p.packer != nil {
+		p.packer.add(id)
+		return
+	}
+	out := p.source.outgoing(id)
+	p.publish(&out)
 }
 
-// unpublished goes on from a publish that was nacked, or may or may not have arrived.
-func (p *producer) unpublished(id history.MessageID, why history.Cause) {
-	switch {
-	case !p.config.Resend:
-		p.fail(id, why)
+func (p *producer) scheduleAfter(id history.MessageID) {
+	if p.config.Schedule == nil {
+		return
+	}
+	if p.config.Arrivals == Poisson {
+		random := p.source.trait(id, gapTrait)
+		p.position += uint64(random.Exponential(messageParts))
+	} else {
+		p.position += messageParts
+	}
+	p.due = p.config.Start + min(p.config.Schedule.at(p.position), amqp.Forever)
+}
+
+// tellsAtOnce reports whether a message is owed as soon as the producer has it.
+func (c *ProducerConfig) tellsAtOnce() bool {
+	return c.Commit == NoCommit && c.RPC == nil && (c.TellCaller == AtOnce || c.Batch != nil && c.Confirm == NoConfirms)
+}
+
+func (p *producer) publish(out *outgoing) {
+	if out.why != history.NoCause {
+		p.note(history.Resent, out.Business).Cause = out.why
+	}
+	if out.tries > 0 && p.config.IDs == PerPublish {
+		out.ID = p.env.newID()
+	}
+	p.sender.send(out, p.config.Mandatory)
+	if p.caller != nil {
+		p.caller.await(out)
+	} else if p.config.Confirm == NoConfirms {
+		p.published(out)
+	}
+	p.pass(AfterPublishing, out.Business)
+}
+
+// answered implements senderOwner.
+func (p *producer) answered(out *outgoing, why history.Cause) {
+	switch limit := uint32(p.config.Attempts); {
+	case p.caller != nil: // only the reply counts
+	case why == history.NoCause:
+		p.published(out)
+	case why == history.Returned || !p.config.Resend || limit > 0 && out.tries >= limit:
+		p.giveUp(out, why)
 	case why == history.Nacked:
-		p.deferred = append(p.deferred, outgoing{id, why})
-		if !p.resend.IsSet() {
+		out.why = why
+		if p.deferred = append(p.deferred, *out); !p.resend.IsSet() {
 			p.resend.SetAfter(p.retryDelay(p.config.ResendDelay))
 		}
 	default:
-		p.ready = append(p.ready, outgoing{id, why})
+		out.why = why
+		p.ready = append(p.ready, *out)
+	}
+}
+
+func (p *producer) carryOn() { p.pump() }
+
+// published goes on from a publish that, as far as the producer cares to know, has worked.
+func (p *producer) published(out *outgoing) {
+	if out.repeat {
+		p.open--
+		return
+	}
+	items := p.env.itemsOf(out.Business, &[1]history.MessageID{})
+	if p.source.has(items[0], repeatTrait, p.config.SubmitTwice) {
+		again := outgoing{Message: out.Message, size: out.size, why: history.SubmittedTwice, repeat: true}
+		again.ID = p.env.newID()
+		p.ready, p.open = append(p.ready, again), p.open+1
+	}
+	for _, id := range items {
+		switch {
+		case p.config.Commit == AfterPublish:
+			p.startCommit(id)
+			continue
+		case p.outbox != nil:
+			p.outbox.mark(id)
+		case p.config.Commit == NoCommit && !p.config.tellsAtOnce():
+			p.note(history.Owed, id)
+		}
+		p.finish(id)
+	}
+}
+
+func (p *producer) giveUp(out *outgoing, why history.Cause) {
+	if out.repeat {
+		p.open--
+		return
+	}
+	for _, id := range p.env.itemsOf(out.Business, &[1]history.MessageID{}) {
+		if p.config.Commit == AfterPublish {
+			p.note(history.RolledBack, id).Cause = why
+		}
+		if !p.outbox.holds(id) {
+			p.note(history.Failed, id).Cause = why
+		}
+		p.finish(id)
+	}
+}
+
+func (p *producer) finish(id history.MessageID) {
+	p.open--
+	if p.env.advance(); p.busyKeys != nil {
+		delete(p.busyKeys, p.source.key(id))
 	}
 }
 
 func (p *producer) resendDeferred() {
 	p.ready, p.deferred = append(p.ready, p.deferred...), nil
-	slices.SortFunc(p.ready, func(a, b outgoing) int { return int(a.id) - int(b.id) })
+	slices.SortStableFunc(p.ready, byBusiness)
 	p.pump()
 }
 
-func (p *producer) fail(id history.MessageID, why history.Cause) {
-	if p.config.Commit == AfterPublish {
-		p.note(history.RolledBack, id).Cause = why
-	}
-	p.note(history.Failed, id).Cause = why
-	p.finish()
-}
+func byBusiness(a, b outgoing) int { return cmp.Compare(a.Business, b.Business) }
 
-func (p *producer) finish() {
-	p.open--
-	p.env.progress++
-}
-
-// inMemory returns the messages that the producer has begun and not finished.
-func (p *producer) inMemory() []history.MessageID {
-	ids := p.unconfirmedIDs()
-	for _, each := range slices.Concat(p.ready, p.deferred) {
-		ids = append(ids, each.id)
+// inMemory returns what the producer has begun and not finished.
+func (p *producer) inMemory() []outgoing {
+	all := slices.Concat(p.ready, p.deferred)
+	switch {
+	case p.caller != nil:
+		all = append(all, p.caller.pending()...)
+	case p.sender != nil:
+		all = append(all, p.sender.pending()...)
 	}
+	ids := p.packer.items()
 	for c := range p.committing.All() {
 		ids = append(ids, c.id)
 	}
-	slices.Sort(ids)
-	return ids
+	for _, id := range ids {
+		all = append(all, outgoing{Message: amqp.Message{Business: id}})
+	}
+	slices.SortStableFunc(all, byBusiness)
+	return all
 }
 
 func (p *producer) recordLeftovers() {
-	ids, unbegun := p.inMemory(), p.config.Messages-p.begun
-	if len(ids)+unbegun == 0 {
+	p.outbox.recordLeftovers()
+	held, unbegun := p.inMemory(), p.config.Messages-p.begun
+	if len(held)+unbegun == 0 {
 		return
 	}
-	for _, id := range ids {
-		p.note(history.Held, id)
+	first := p.nextID()
+	for _, out := range slices.Backward(held) {
+		first = out.Business
+		p.note(history.Held, first)
 	}
-	event := p.note(history.Unfinished, append(ids, p.first+history.MessageID(p.begun))[0])
-	event.Value = uint32(len(ids) + unbegun)
-	switch {
-	case p.blocked:
-		event.Cause = history.Blocked
-	case p.unconfirmed.Len() > 0:
-		event.Cause = history.AwaitingConfirm
-	case p.online || p.refused:
-		event.Cause = history.AlwaysRefused
-	default:
-		event.Cause = history.CannotConnect
+	event := p.note(history.Unfinished, first)
+	event.Value, event.Cause = uint32(p.open+unbegun), history.BatchUnflushed
+	if p.open+unbegun > p.packer.len() {
+		event.Cause = p.link.whyStuck(p.sender.unconfirmed.Len())
 	}
 }
 
 func (p *producer) setUp() []amqp.Frame {
-	switch p.config.Confirm {
-	case NoConfirms:
-		return nil
-	case Transactional:
-		return []amqp.Frame{{Method: amqp.TxSelect}}
-	}
-	return []amqp.Frame{{Method: amqp.ConfirmSelect}}
+	return slices.Concat(p.config.Declarations, p.sender.setUp(), p.caller.setUp())
 }
 
 func (p *producer) wentOnline() { p.resendDeferred() }
 
-func (p *producer) wentOffline() {
-	for _, id := range p.unconfirmedIDs() {
-		p.unpublished(id, history.ConnectionLost)
+func (p *producer) receive(frame *amqp.Frame) {
+	if frame.Method == amqp.BasicDeliver || frame.Method == amqp.BasicCancel {
+		p.caller.receive(frame)
+	} else {
+		p.sender.receive(frame)
 	}
-	p.forgetConfirms()
 }
 
+func (p *producer) wentOffline() { p.sender.abandon() }
+
 func (p *producer) died() {
-	for _, id := range p.inMemory() {
-		p.fail(id, history.ClientCrashed)
+	for _, out := range p.inMemory() {
+		p.giveUp(&out, history.ClientCrashed)
 	}
 	p.ready, p.deferred = nil, nil
 	p.committing.Truncate(0)
-	p.forgetConfirms()
+	p.packer.forget()
+	if p.caller.forget(); p.sender != nil {
+		p.sender.forget()
+	}
 }
 
 func (p *producer) stop() { p.exit() }

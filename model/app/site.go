@@ -14,16 +14,22 @@ const (
 	AfterCommit     Site = "producer/after-commit"
 	AfterPublishing Site = "producer/after-publish"
 	ConfirmInFlight Site = "producer/confirm-in-flight"
+	AfterConfirm    Site = "producer/after-confirm"
 	AfterDelivery   Site = "consumer/after-delivery"
 	AfterClaim      Site = "consumer/after-claim"
 	AfterEffect     Site = "consumer/after-effect"
 	AfterMark       Site = "consumer/after-mark"
+	AfterForward    Site = "consumer/after-publish"
+	AfterShelving   Site = "consumer/after-store"
 	AckInFlight     Site = "consumer/ack-in-flight"
 )
 
 // Choices lists the values.
 func (Site) Choices() []Site {
-	return []Site{AfterCommit, AfterPublishing, ConfirmInFlight, AfterDelivery, AfterClaim, AfterEffect, AfterMark, AckInFlight}
+	return []Site{
+		AfterCommit, AfterPublishing, ConfirmInFlight, AfterConfirm,
+		AfterDelivery, AfterClaim, AfterEffect, AfterMark, AfterForward, AfterShelving, AckInFlight,
+	}
 }
 
 // InFlight reports whether the site is a frame on the wire, rather than a place in the program.
@@ -35,6 +41,9 @@ func (c *ProducerConfig) Sites() []Site {
 	if c.Commit != NoCommit {
 		sites = append(sites, AfterCommit)
 	}
+	if c.Outbox != nil {
+		sites = append(sites, AfterConfirm)
+	}
 	if c.Confirm != NoConfirms {
 		sites = append(sites, ConfirmInFlight)
 	}
@@ -44,9 +53,12 @@ func (c *ProducerConfig) Sites() []Site {
 // Sites lists those that the consumer passes.
 func (c *ConsumerConfig) Sites() []Site {
 	sites := []Site{AfterDelivery}
-	for _, s := range c.steps() {
-		sites = append(sites, s.site)
-	}
+	h := c.handler()
+	h.eachStep(func(s *step) {
+		if s.site != "" && !slices.Contains(sites, s.site) {
+			sites = append(sites, s.site)
+		}
+	})
 	if c.Ack != AckAuto {
 		sites = append(sites, AckInFlight)
 	}

@@ -6,180 +6,242 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/store"
 	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
 )
 
 // storePatience is how long a worker takes to give up on a store call, or to look again at a taken lock.
 const storePatience = 100 * time.Millisecond
 
-// step is one call that a handler makes. It happens all at once, at the end of the time that it takes.
-type step struct {
-	site    Site // where the handler is once it is done
-	inCache bool
-	works   bool // the handler's own work comes before it
-	do      func(*worker) outcome
-}
-
-// outcome is where a handler goes from a step.
-type outcome uint8
-
-const (
-	proceed   outcome = iota
-	duplicate         // skip the rest, and acknowledge
-	blocked           // try this step again
-	failed
-)
-
-// worker runs one handler at a time.
+// worker takes a job, which is one delivery or a batch of them, and runs a program on each message in it.
 type worker struct {
 	consumer *consumer
+	lane     *lane
+	index    uint32
 	session  store.Session
 	timer    *sim.Timer
 
-	busy     bool
-	delivery delivery
-	next     int // the step under way; past the last, only the answer to it is left to wait for
+	busy       bool
+	deliveries []delivery
+	items      []item
+	done       int // of the items
+
+	program  *program
+	next     int  // the step under way; past the last, only the answer to it is left to wait for
+	inLine   bool // it has yet to ask for a connection to the step's store
+	served   bool
 	since    sim.Time
 	work     sim.Time
-	poison   bool
+	attempts int
 	failure  history.Cause
 	undo     func(*worker) // gives back a claim if the handler fails
-	lockedAt uint32        // the row that its open transaction holds, plus one
+	lock     *store.Table  // where its open transaction holds a row
+	lockedAt uint32
+	forwarding
 }
 
-func (w *worker) start(d delivery) {
-	c, config := w.consumer, w.consumer.group.config
-	w.busy, w.delivery, w.next, w.failure, w.undo = true, d, 0, history.NoCause, nil
-	w.work, w.poison = config.Work.Low, false
-	if config.Work.Low != config.Work.High || config.Work.Mean > 0 || config.Fail.Poison > 0 {
-		w.drawTraits()
-	}
-	if config.Ack == AckBefore {
-		c.settle(&w.delivery, amqp.BasicAck, 0)
-	}
-	if c.pass(AfterDelivery, d.Business) {
-		w.schedule()
-	}
+// item is one business message of a job.
+type item struct {
+	amqp.Message
+	delivery int32 // its index in the job
+	last     bool  // of that delivery
 }
 
-func (w *worker) drawTraits() {
-	c, config := w.consumer, w.consumer.group.config
-	traits := c.env.sourceOf(w.delivery.Business).trait(w.delivery.Business, c.trait)
-	poison := traits.Fork(0)
-	w.poison = poison.Hits(config.Fail.Poison)
-	if config.Work.Mean > 0 {
-		w.work = traits.Exponential(config.Work.Mean)
-	} else {
-		w.work = traits.Between(config.Work.Low, config.Work.High)
-	}
-}
-
-// schedule waits for the answer to the last call to come back, and for the next to arrive.
-func (w *worker) schedule() {
+func (w *worker) start(from *deque.Deque[delivery], count int) {
 	c := w.consumer
-	var wait sim.Time
-	if w.next > 0 {
-		wait = w.latency(&c.steps[w.next-1]) / 2
+	w.busy, w.deliveries, w.items, w.done = true, w.deliveries[:0], w.items[:0], 0
+	c.running++
+	for i := range int32(count) {
+		w.deliveries = append(w.deliveries, from.Pop())
+		d := &w.deliveries[i]
+		if uint32(d.Business) <= c.env.messages {
+			w.items = append(w.items, item{d.Message, i, true})
+			continue
+		}
+		for j, id := range c.env.batches[d.Business] {
+			message := amqp.Message{Business: id, ID: uint32(id), Branch: d.Branch, Content: d.Content}
+			w.items = append(w.items, item{message, i, j == len(c.env.batches[d.Business])-1})
+		}
 	}
-	w.since = c.env.now() + wait
-	if w.next < len(c.steps) {
-		s := &c.steps[w.next]
+	if c.config.Ack == AckBefore {
+		w.settleAll(amqp.BasicAck, 0)
+	}
+	if c.pass(AfterDelivery, w.item().Business) {
+		w.takeUp()
+	}
+}
+
+func (w *worker) item() *item { return &w.items[w.done] }
+
+// unit returns what the running program works on: one item, or under batch all that are left.
+func (w *worker) unit() []item {
+	if h := &w.consumer.handler; w.consumer.config.Batch != nil && w.program != &h.park && w.program != &h.route {
+		return w.items[w.done:]
+	}
+	return w.items[w.done : w.done+1]
+}
+
+func (w *worker) takeUp() {
+	c, config := w.consumer, w.consumer.config
+	w.attempts, w.work = 0, config.Work.Low
+	if config.Work.Low != config.Work.High || config.Work.Mean > 0 {
+		if traits := c.traitsOf(w.item().Business); config.Work.Mean > 0 {
+			w.work = traits.Exponential(config.Work.Mean)
+		} else {
+			w.work = traits.Between(config.Work.Low, config.Work.High)
+		}
+	}
+	if config.Batch != nil {
+		w.work += sim.Time(len(w.items)-w.done) * config.Batch.Each
+	}
+	if w.deliveries[w.item().delivery].shelf == notShelved {
+		w.run(&c.handler.intake, 0)
+	} else {
+		w.run(&c.handler.usual, 0)
+	}
+}
+
+func (c *consumer) traitsOf(id history.MessageID) sim.Rand {
+	return c.env.sourceOf(id).trait(id, c.trait)
+}
+
+func (w *worker) run(p *program, after sim.Time) {
+	w.program, w.next, w.failure, w.undo = p, 0, history.NoCause, nil
+	w.schedule(after)
+}
+
+// schedule waits for a time, then for the handler's own work if that is next, and for the next call to arrive.
+func (w *worker) schedule(wait sim.Time) {
+	if w.next < len(w.program.steps) {
+		s := &w.program.steps[w.next]
 		if s.works {
-			w.since += w.work
 			wait += w.work
 		}
-		wait += w.latency(s) / 2
+		w.since, w.served = w.consumer.env.now()+wait, true
+		if server := w.consumer.env.Server(s.store); server != nil {
+			if w.inLine = server.Connections > 0; !w.inLine {
+				wait += server.Latency / 2
+			}
+		}
 	}
-	w.timer.SetAfter(wait)
+	w.sleep(wait)
 }
 
-func (w *worker) latency(s *step) sim.Time {
-	if s.inCache {
-		return w.consumer.env.Cache.Latency
+func (w *worker) sleep(span sim.Time) {
+	if c := w.consumer; c.config.BlocksIO && span > c.config.Heartbeat/2 && c.lost < livelockAttempts {
+		c.link.setAsleep(true)
 	}
-	return w.consumer.env.Database.Latency
+	w.timer.SetAfter(span)
 }
 
 func (w *worker) advance() {
 	c := w.consumer
-	if w.failure != history.NoCause || w.next == len(c.steps) {
-		w.finish()
+	if c.link.asleep {
+		c.link.setAsleep(false)
+	}
+	if w.failure != history.NoCause || w.next == len(w.program.steps) {
+		w.conclude()
 		return
 	}
-	s := &c.steps[w.next]
-	switch s.do(w) {
+	s := &w.program.steps[w.next]
+	server := c.env.Server(s.store)
+	if w.inLine {
+		var wait sim.Time
+		wait, w.served = server.Book(c.env.now(), w.shard(server))
+		w.inLine = false
+		w.sleep(wait + server.Latency/2)
+		return
+	}
+	w.follow(s.do(w), s, server)
+}
+
+func (w *worker) follow(result outcome, s *step, server *store.Server) {
+	c := w.consumer
+	w.timer.SetBackground(result == stalled)
+	var answer sim.Time
+	if server != nil {
+		answer = server.Latency / 2
+	}
+	switch result {
 	case proceed:
-		if w.next++; c.pass(s.site, w.delivery.Business) {
-			w.schedule()
+		if w.next++; c.pass(s.site, w.item().Business) {
+			w.schedule(answer)
 		}
 	case duplicate:
-		w.next = len(c.steps)
-		w.schedule()
+		w.next = w.program.rejoin
+		w.schedule(answer)
 	case blocked:
-		w.timer.SetAfter(storePatience)
+		w.schedule(storePatience)
+	case stalled:
+		w.schedule(c.retryDelay(c.config.WaitForPredecessor))
 	case failed:
-		if w.failure == history.StoreFailed {
-			w.timer.SetAfter(storePatience)
+		if w.failure == history.StoreFailed || w.failure == history.PublishFailed {
+			w.sleep(storePatience)
 		} else {
-			w.finish()
+			w.conclude()
 		}
 	}
 }
 
-func (w *worker) finish() {
-	c := w.consumer
-	crashes := false
-	switch {
-	case w.failure != history.NoCause:
-		crashes = w.handleError()
-	case c.group.config.Ack == AckAfter:
-		c.settle(&w.delivery, amqp.BasicAck, 0)
+// conclude goes on from a program that has ended.
+func (w *worker) conclude() {
+	if w.unlock(); w.failure != history.NoCause {
+		w.handleFailure()
+	} else {
+		w.moveOn(len(w.unit()))
 	}
-	w.end(w.failure)
-	if crashes {
-		c.Crash()
-		c.restart.SetAfter(c.group.config.RestartDelay)
-		return
-	}
-	c.assign()
 }
 
-// handleError follows on_error, and reports whether the process must crash.
-func (w *worker) handleError() bool {
-	c, d, config := w.consumer, &w.delivery, w.consumer.group.config
-	c.noteDelivery(history.Errored, &d.Message, w.failure)
-	switch {
-	case config.Ack == AckAfter && c.stopsRepeating(d):
-		return false
-	case config.OnError == Crash:
-		return true
-	case w.undo != nil:
-		w.undo(w)
+// moveOn takes up the next item, or acknowledges the job.
+func (w *worker) moveOn(finished int) {
+	if w.done += finished; w.done < len(w.items) {
+		w.takeUp()
+		return
 	}
-	if config.Ack != AckAfter {
-		return false
+	if w.consumer.config.Ack == AckAfter {
+		w.settleAll(amqp.BasicAck, 0)
 	}
-	switch config.OnError {
-	case Requeue:
-		c.settle(d, amqp.BasicNack, amqp.Requeue)
-	case Reject:
-		c.settle(d, amqp.BasicReject, 0)
-	case Swallow:
-		c.noteDelivery(history.Released, &d.Message, history.ErrorSwallowed)
-		c.settle(d, amqp.BasicAck, 0)
+	w.finish(w.failure)
+}
+
+func (w *worker) settleAll(method amqp.Method, flags amqp.Flags) {
+	for i := range w.deliveries {
+		w.consumer.settle(&w.deliveries[i], method, flags)
 	}
-	return false
+}
+
+func (w *worker) finish(cause history.Cause) {
+	w.end(cause)
+	w.consumer.watchShelves()
+	w.consumer.dispatch(w.lane)
 }
 
 func (w *worker) end(cause history.Cause) {
 	c := w.consumer
-	if w.lockedAt != 0 {
-		c.table.Unlock(w.lockedAt-1, w.session)
-		w.lockedAt = 0
+	w.unlock()
+	for i := range w.deliveries {
+		if d := &w.deliveries[i]; d.shelf == notShelved {
+			c.release(&d.Message, cause)
+		}
 	}
-	c.release(&w.delivery.Message, cause)
-	w.busy = false
-	c.idle = append(c.idle, w)
+	for _, left := range w.items[w.done:] {
+		if d := &w.deliveries[left.delivery]; d.shelf != notShelved && cause == history.ClientCrashed {
+			c.shelves[d.shelf].abandon(d)
+		} else if d.shelf != notShelved {
+			c.shelves[d.shelf].put(d)
+		}
+	}
+	w.busy, w.inLine, w.forwarding = false, false, forwarding{round: w.round + 1}
+	w.timer.SetBackground(false)
+	c.running, c.inHand = c.running-1, c.inHand-len(w.deliveries)
+	w.lane.idle = append(w.lane.idle, w)
+}
+
+func (w *worker) unlock() {
+	if w.lock != nil {
+		w.lock.Unlock(w.lockedAt, w.session)
+		w.lock = nil
+	}
 }
 
 func (w *worker) fail(cause history.Cause) outcome {
@@ -187,15 +249,35 @@ func (w *worker) fail(cause history.Cause) outcome {
 	return failed
 }
 
-// attempt draws whether the handler's own work fails.
+// attempt draws whether the handler's own work fails on its unit. An item that does is moved to the front.
 func (w *worker) attempt() outcome {
-	switch c := w.consumer; {
-	case w.poison:
-		return w.fail(history.Poison)
-	case c.random.Hits(c.group.config.Fail.Transient):
-		return w.fail(history.TransientError)
+	c, fail := w.consumer, &w.consumer.config.Fail
+	if *fail == (Failures{}) {
+		return proceed
+	}
+	unit := w.unit()
+	for i, each := range unit {
+		traits := c.traitsOf(each.Business)
+		if poison := traits.Fork(0); poison.Hits(fail.Poison) {
+			w.failure = history.Poison
+		} else if c.random.Hits(fail.Transient) {
+			w.failure = history.TransientError
+		} else {
+			continue
+		}
+		copy(unit[1:], unit[:i])
+		unit[0] = each
+		return failed
 	}
 	return proceed
+}
+
+// call draws the fate of the step's call to its store.
+func (w *worker) call() store.Call {
+	if !w.served {
+		return store.Call{}
+	}
+	return w.consumer.env.Server(w.program.steps[w.next].store).Call()
 }
 
 // heard is where a handler goes from a store call that it has no other reason to stop at.
@@ -206,16 +288,16 @@ func (w *worker) heard(call store.Call) outcome {
 	return proceed
 }
 
-func (w *worker) apply() {
+func (w *worker) apply(it *item) {
 	c := w.consumer
-	c.noteDelivery(history.Applied, &w.delivery.Message, history.NoCause).Since = w.since
-	c.env.era++
-	if c.applied.Add(w.delivery.Business) {
-		c.env.progress++
+	c.noteDelivery(history.Applied, &it.Message, history.NoCause).Since = w.since
+	if c.applied.Add(it.Business) {
+		c.env.era++
+		c.env.advance()
 	}
 }
 
-func (w *worker) skip(why history.Cause) outcome {
-	w.consumer.noteDelivery(history.Skipped, &w.delivery.Message, why)
+func (w *worker) skip(it *item, why history.Cause) outcome {
+	w.consumer.noteDelivery(history.Skipped, &it.Message, why)
 	return duplicate
 }

@@ -21,9 +21,6 @@ import (
 // MaxNodes is the largest cluster.
 const MaxNodes = 15
 
-// FlushTime is how long RabbitMQ takes to write a batch and answer those who wait for it, apart from any fsync.
-const FlushTime = 250 * time.Microsecond
-
 // Config describes a cluster as it stands at time zero: formed, with its mirrors in sync.
 type Config struct {
 	Topology          *topology.Topology // never changed, so runs may share it
@@ -148,6 +145,18 @@ func (c *Cluster) Leader(id history.QueueID) *Node {
 		}
 	}
 	return c.Node(newest.node)
+}
+
+// Depth returns how many messages a queue has, ready or unacknowledged, as its management API would.
+// It reports false if the queue is down.
+func (c *Cluster) Depth(id history.QueueID) (int, bool) {
+	switch s := c.Leader(id).knownSite(id); {
+	case s != nil && s.master != nil:
+		return s.master.queue.Len(), true
+	case s != nil && s.member != nil && s.member.leader != nil && s.member.machine.Queue != nil:
+		return s.member.machine.Queue.Len(), true
+	}
+	return 0, false
 }
 
 // RecordHoldings ends a history with what the live queues hold.

@@ -89,7 +89,7 @@ func (s setup) start(t rapid.TB, seed uint64) *lab {
 	network := sim.NewNetwork(kernel, sim.LinkSpeed{Latency: cmp.Or(s.latency, 200*time.Microsecond), BytesPerSecond: 1e9})
 	config := broker.Config{
 		Topology: declared, Homes: map[history.QueueID]history.NodeID{labQueue: s.home}, Nodes: cmp.Or(s.nodes, 3),
-		PartitionHandling: s.partitions, NetTickTime: 5 * time.Second, Disk: sim.DiskSpeed{Write: broker.FlushTime, Sync: 100 * time.Microsecond},
+		PartitionHandling: s.partitions, NetTickTime: 5 * time.Second, Disk: sim.DiskSpeed{Write: 250 * time.Microsecond, Sync: 100 * time.Microsecond},
 		PublishTime: declared.Profile().PublishTime, ConsumerTimeout: declared.Profile().ConsumerTimeout,
 	}
 	cluster := broker.NewCluster(config, network, history.NewRecorder(kernel), &amqp.Contents{})

@@ -110,7 +110,7 @@ func (ch *channel) asStored(published *amqp.Content, ttl sim.Time) (*amqp.Conten
 	}
 	stored := *published
 	stored.Expiration, stored.Headers = expiration, maps.Clone(published.Headers)
-	stored.ExtraKeys, stored.Blind = published.HeaderKeys(), len(published.Headers.Strings("BCC"))
+	stored.ExtraKeys, stored.Blind = published.HeaderKeys(), published.Headers.Strings("BCC")
 	delete(stored.Headers, "BCC")
 	var err *amqp.Error
 	if stored.ReplyTo == amqp.DirectReplyTo {
@@ -127,21 +127,25 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 		ch.published++
 	}
 	routed := len(r.replies) > 0 && ch.node.cluster.profile.RepliesAreRouted
+	relayed := message.Branch != 0 && ch.connection != nil
 	for _, id := range r.queues {
-		s := ch.node.site(id)
+		s, copied := ch.node.site(id), message
+		if relayed {
+			copied.Branch = message.Branch.Fork(id)
+		}
 		l := letter{to: queue.Subscription{Channel: ch.address}, dead: ch.connection == nil}
 		available := ch.mayPublishTo(s)
 		if tracked && available {
 			l.ticket = ch.expectConfirm(s)
 			state.queuesLeft++
 		}
-		s.offer(&l, message, r)
+		s.offer(&l, copied, r)
 		if !s.isForgotten() {
 			routed = true
 			state.refused = state.refused || !available && (s.record.state != replicated || ch.hearsOfRefusals())
 		}
 	}
-	ch.node.delay(message, r, false)
+	ch.node.delay(message, r, relayed)
 	ch.sendReplies(message, r)
 	if len(r.queues)+len(r.delays) == 0 {
 		ch.noteRefused(message, history.Unroutable)

@@ -17,9 +17,7 @@ type reader struct {
 	next    uint64
 	credit  int
 	stopped bool
-
-	filters    []string // nil for none
-	unfiltered bool     // it also takes the messages that have no filter value
+	filter  stream.Filter
 }
 
 func (ch *channel) consumeStream(q *topology.Queue, sub *subscription, arguments amqp.Table) *amqp.Error {
@@ -35,10 +33,7 @@ func (ch *channel) consumeStream(q *topology.Queue, sub *subscription, arguments
 		return amqp.Errorf(amqp.PreconditionFailed, "stream %s does not have a running replica on the local node", name)
 	}
 	r := &reader{channel: ch, sub: sub, credit: sub.Prefetch, next: ch.node.startOffset(s.member.machine.Stream, arguments["x-stream-offset"])}
-	r.filters, r.unfiltered = arguments.Strings("x-stream-filter"), arguments["x-stream-match-unfiltered"] == true
-	if only, single := arguments["x-stream-filter"].(string); single {
-		r.filters = []string{only}
-	}
+	r.filter = stream.NewFilter(arguments)
 	sub.reader, s.readers = r, append(s.readers, r)
 	ch.visit(s.id)
 	ch.subscribed(sub)
@@ -70,19 +65,11 @@ func (r *reader) read() {
 	s := r.sub.site
 	log := s.member.machine.Stream
 	for r.next = max(r.next, log.First()); r.credit > 0 && r.next < log.Next(); r.next++ {
-		if entry := &log.At(r.next).Entry; r.wants(entry) {
+		if entry := &log.At(r.next).Entry; r.filter.Passes(s.node.cluster.contents.Get(entry.Content)) {
 			r.credit--
 			r.channel.deliver(&letter{queue: s.id, to: r.sub.Subscription, entry: *entry})
 		}
 	}
-}
-
-func (r *reader) wants(entry *queue.Entry) bool {
-	if r.filters == nil {
-		return true
-	}
-	value, filtered := r.channel.node.cluster.contents.Get(entry.Content).Headers["x-stream-filter-value"].(string)
-	return filtered && slices.Contains(r.filters, value) || !filtered && r.unfiltered
 }
 
 func (r *reader) settled(outcome queue.Outcome) *amqp.Error {

@@ -10,20 +10,19 @@ import (
 
 // Fault is one fault, exactly as it is written in a scenario or a repro file.
 type Fault struct {
-	Kind   Name     `yaml:"kind"`
-	Target string   `yaml:"target"`
-	At     sim.Time `yaml:"at"`
-	For    sim.Time `yaml:"for"` // zero for until healing
+	Kind   Name     `yaml:"kind" usual:"required" doc:"What happens"`
+	Target string   `yaml:"target" usual:"required, but for a store" doc:"A node, leader:QUEUE, a client or one of its processes, database or cache"`
+	At     sim.Time `yaml:"at" default:"0s" doc:"When it begins"`
+	For    sim.Time `yaml:"for" usual:"until healing" doc:"How long it lasts"`
 
-	// With a site, it strikes when its target gets there, from At on.
-	Site       app.Site          `yaml:"site"`
-	Message    history.MessageID `yaml:"message"`
-	Occurrence int               `yaml:"occurrence"`
+	Site       app.Site          `yaml:"site" doc:"Wait from at until the client gets there"`
+	Message    history.MessageID `yaml:"message" usual:"any" doc:"With that message, such as m17"`
+	Occurrence int               `yaml:"occurrence" usual:"the first" doc:"For the so-manyth time"`
 
-	By        sim.Time       `yaml:"by"`        // delay, slow-disk
-	Loss      sim.Chance     `yaml:"loss"`      // drop-packets
-	From      history.NodeID `yaml:"from"`      // partition: only that node
-	Direction Direction      `yaml:"direction"` // partition
+	By        sim.Time       `yaml:"by" usual:"100ms" doc:"What delay or slow-disk adds"`
+	Loss      sim.Chance     `yaml:"loss" usual:"10%" doc:"The share of packets under drop-packets"`
+	From      history.NodeID `yaml:"from" usual:"all" doc:"The one node that a partition cuts it off from"`
+	Direction Direction      `yaml:"direction" usual:"both" doc:"Which of its packets a partition drops"`
 
 	// Aim is Target, resolved.
 	Aim Aim `yaml:"-"`
@@ -34,17 +33,8 @@ type Aim struct {
 	Node     history.NodeID
 	LeaderOf history.QueueID
 	Clients  []history.ClientID // one of these
-	Store    Store
+	Store    app.StoreName
 }
-
-// Store names the database or the cache.
-type Store string
-
-// The stores.
-const (
-	Database Store = "database"
-	Cache    Store = "cache"
-)
 
 // Direction is which of its target's packets a partition drops.
 type Direction string

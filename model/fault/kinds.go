@@ -122,14 +122,14 @@ func runShort(of broker.Resource) func(*strike) func() {
 }
 
 func resetConnection(s *strike) func() {
-	if socket := s.client.Socket(); socket != nil {
+	for _, socket := range s.client.Sockets() {
 		socket.Reset()
 	}
 	return nil
 }
 
 func blackhole(s *strike) func() {
-	if socket := s.client.Socket(); socket != nil {
+	for _, socket := range s.client.Sockets() {
 		socket.Blackhole()
 	}
 	return nil
@@ -191,10 +191,7 @@ func (s *strike) lastToLetGo(holders *int, undo func()) func() {
 
 func afflictStore(add func(*store.Server, int)) func(*strike) func() {
 	return func(s *strike) func() {
-		server := &s.Apps.Database.Server
-		if s.Aim.Store == Cache {
-			server = &s.Apps.Cache.Server
-		}
+		server := s.Apps.Server(s.Aim.Store)
 		add(server, 1)
 		return func() { add(server, -1) }
 	}

@@ -1,15 +1,19 @@
 package store
 
-import "github.com/warren/warren/sim"
+import (
+	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/deque"
+)
 
 // Cache is a Redis-like server of keys that can expire, and can all be lost.
 type Cache struct {
 	Server
 	entries map[Key]cached
+	lists   []func() // each empties one
 }
 
-// Key is a number in a namespace.
-type Key struct{ Space, ID uint32 }
+// Key is a number in a namespace, on one shard.
+type Key struct{ Space, Shard, ID uint32 }
 
 // Value is what a key holds. Zero means that it is not there.
 type Value uint32
@@ -51,5 +55,21 @@ func (c *Cache) SetNX(now sim.Time, key Key, value Value, ttl sim.Time) Value {
 // Delete removes a key.
 func (c *Cache) Delete(key Key) { delete(c.entries, key) }
 
-// Wipe removes every key.
-func (c *Cache) Wipe() { c.entries = nil }
+// NewList returns a list that is kept in a cache. A wipe passes each of its items to lost.
+func NewList[T any](c *Cache, lost func(*T)) *deque.Deque[T] {
+	list := &deque.Deque[T]{}
+	c.lists = append(c.lists, func() {
+		for ; list.Len() > 0; list.DropFront() {
+			lost(list.Front())
+		}
+	})
+	return list
+}
+
+// Wipe removes every key, and empties every list.
+func (c *Cache) Wipe() {
+	c.entries = nil
+	for _, empty := range c.lists {
+		empty()
+	}
+}

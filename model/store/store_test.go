@@ -17,7 +17,7 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func TestACallInATimeoutMayOrMayNotHappenAndInAnOutageNeverDoes(t *testing.T) {
-	server := store.NewServer(time.Millisecond, sim.NewRand(1, "server"))
+	server := store.NewServer(store.Config{}, sim.NewRand(1, "server"))
 	for _, step := range []struct {
 		timeouts, outages int
 		want              map[store.Call]bool

@@ -50,8 +50,9 @@ func (t *Topology) DeadLetter(from history.QueueID, original *amqp.Content, caus
 		content.Laps = 0
 	}
 	if key := settings.DeadLetterRoutingKey; key != nil {
-		content.RoutingKey, content.ExtraKeys, content.Blind = *key, nil, 0
+		content.RoutingKey, content.ExtraKeys = *key, nil
 		if !t.profile.MessageContainers {
+			content.Blind = nil
 			delete(content.Headers, "CC")
 		}
 	}
@@ -78,15 +79,29 @@ func deaths(headers amqp.Table) []amqp.Table {
 	return tables
 }
 
+// Rejections returns how often a content's x-death says that a queue's consumers have rejected it.
+func Rejections(content *amqp.Content, queue string) int64 {
+	for _, death := range deaths(content.Headers) {
+		if count, _ := amqp.Widen(death["count"]).(int64); death["queue"] == queue && death["reason"] == deathReasons[history.Rejected] {
+			return count
+		}
+	}
+	return 0
+}
+
 // recordDeath returns the original's headers with this death first in x-death.
 func (t *Topology) recordDeath(original *amqp.Content, queue, reason string, when amqp.Timestamp) amqp.Table {
-	keys, open := []any{original.RoutingKey}, len(original.ExtraKeys)-original.Blind
-	for _, key := range original.ExtraKeys[:open] {
+	keys := []any{original.RoutingKey}
+	for _, key := range original.ExtraKeys {
 		keys = append(keys, key)
 	}
-	for _, key := range original.ExtraKeys[open:] {
-		if i := slices.Index(keys, any(key)); i >= 0 && t.profile.MessageContainers { // it removes the first that is equal
-			keys = append(slices.Delete(keys, i, i+1), key)
+	for _, key := range original.Blind {
+		i := len(keys) - 1
+		if t.profile.MessageContainers { // it removes the first that is equal, wherever that came from
+			i = slices.Index(keys, any(key))
+		}
+		if i >= 0 {
+			keys = slices.Delete(keys, i, i+1)
 		}
 	}
 	headers := amqp.Table{}

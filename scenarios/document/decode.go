@@ -6,20 +6,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Decoder fills in structs by their yaml tags, and refuses keys that they do not have.
 //
 // A field tagged ",source" gets the map that its struct came from, and one tagged ",inline" shares it.
-// A string type with a Choices method takes only those values, in any letter case.
+// A string type with a Choices method takes only those values, in any letter case. A "default" tag is the value of a
+// key that is left out, "usual" says in words what applies if there is no such value, and "doc" what the key means.
 type Decoder struct {
 	parsers  map[reflect.Type]func(*Node, reflect.Value) error
-	defaults map[reflect.Type]reflect.Value
+	shapes   map[reflect.Type]Shape
+	defaults sync.Map // of structs, by reflect.Type
 }
 
 // NewDecoder returns a decoder that knows strings, whole numbers, booleans, slices, pointers and structs.
 func NewDecoder() *Decoder {
-	return &Decoder{map[reflect.Type]func(*Node, reflect.Value) error{}, map[reflect.Type]reflect.Value{}}
+	return &Decoder{parsers: map[reflect.Type]func(*Node, reflect.Value) error{}, shapes: map[reflect.Type]Shape{}}
 }
 
 // Problem is what is wrong with a value, as words that follow the name of its key.
@@ -31,7 +34,8 @@ func (p Problem) Error() string { return string(p) }
 func Problemf(format string, args ...any) error { return Problem(fmt.Sprintf(format, args...)) }
 
 // Teach gives the decoder its way to read a type. Decode puts the position and key in front of a Problem.
-func Teach[T any](d *Decoder, parse func(*Node) (T, error)) {
+func Teach[T any](d *Decoder, parse func(*Node) (T, error), shape Shape) {
+	d.shapes[reflect.TypeFor[T]()] = shape
 	d.parsers[reflect.TypeFor[T]()] = func(n *Node, into reflect.Value) error {
 		value, err := parse(n)
 		into.Set(reflect.ValueOf(value))
@@ -39,8 +43,24 @@ func Teach[T any](d *Decoder, parse func(*Node) (T, error)) {
 	}
 }
 
-// Default gives the value that a struct has before its keys are read.
-func Default[T any](d *Decoder, value T) { d.defaults[reflect.TypeFor[T]()] = reflect.ValueOf(value) }
+// defaultOf returns a struct as it is before its keys are read.
+func (d *Decoder) defaultOf(t reflect.Type) reflect.Value {
+	if known, cached := d.defaults.Load(t); cached {
+		return known.(reflect.Value)
+	}
+	value := reflect.New(t).Elem()
+	for field, into := range value.Fields() {
+		if text, given := field.Tag.Lookup("default"); given {
+			if err := d.decode(field.Name, &Node{Kind: Scalar, Text: text}, into); err != nil {
+				panic(err)
+			}
+		} else if into.Kind() == reflect.Struct && into.CanSet() {
+			into.Set(d.defaultOf(field.Type))
+		}
+	}
+	d.defaults.Store(t, value)
+	return value
+}
 
 // Decode reads a node, which errors call by a key, into what a pointer points to.
 func Decode[T any](d *Decoder, key string, n *Node, into *T) error {
@@ -95,6 +115,7 @@ func (d *Decoder) decodeStruct(key string, n *Node, into reflect.Value) error {
 	if n.Kind != Map {
 		return Problem("must be a map of keys and values")
 	}
+	into.Set(d.defaultOf(into.Type()))
 	names, fields := d.open(n, into)
 	for _, field := range n.Fields {
 		i := slices.Index(names, field.Key)
@@ -108,11 +129,8 @@ func (d *Decoder) decodeStruct(key string, n *Node, into reflect.Value) error {
 	return nil
 }
 
-// open gives a struct its defaults and source, and returns its keys with their fields.
+// open gives a struct its source, and returns its keys with their fields.
 func (d *Decoder) open(source *Node, into reflect.Value) (names []string, fields []reflect.Value) {
-	if value, has := d.defaults[into.Type()]; has {
-		into.Set(value)
-	}
 	for i := range into.NumField() {
 		switch name, option, _ := strings.Cut(into.Type().Field(i).Tag.Get("yaml"), ","); {
 		case option == "source":
@@ -125,12 +143,6 @@ func (d *Decoder) open(source *Node, into reflect.Value) (names []string, fields
 		}
 	}
 	return names, fields
-}
-
-// Keys lists the keys that a struct takes.
-func Keys[T any](d *Decoder) []string {
-	names, _ := d.open(nil, reflect.ValueOf(new(T)).Elem())
-	return names
 }
 
 func decodeScalar(text string, into reflect.Value) error {
@@ -159,15 +171,20 @@ func decodeScalar(text string, into reflect.Value) error {
 	return nil
 }
 
+func choicesOf(value reflect.Value) (choices []string) {
+	if method := value.MethodByName("Choices"); method.IsValid() {
+		for _, choice := range method.Call(nil)[0].Seq2() {
+			choices = append(choices, choice.String())
+		}
+	}
+	return choices
+}
+
 func decodeString(text string, into reflect.Value) error {
-	method := into.MethodByName("Choices")
-	if !method.IsValid() {
+	choices := choicesOf(into)
+	if choices == nil {
 		into.SetString(text)
 		return nil
-	}
-	var choices []string
-	for _, choice := range method.Call(nil)[0].Seq2() {
-		choices = append(choices, choice.String())
 	}
 	i, err := Choose(text, choices)
 	into.SetString(choices[i])

@@ -1,15 +1,27 @@
 package history
 
-import "strconv"
+import (
+	"cmp"
+	"strconv"
+	"time"
+)
 
 // Cast names everything that events refer to by number. Index 0 of Queues and Clients is unused.
 type Cast struct {
-	Queues   []string
-	Clients  []Client
-	Groups   []Group
-	Routes   []Route
-	Faults   []Fault
-	Messages int // a hint of the greatest MessageID
+	Queues    []string
+	Clients   []Client
+	Groups    []Group
+	Routes    []Route
+	Urgencies []Urgency // by route, if any route has one
+	Faults    []Fault
+	Messages  int // a hint of the greatest MessageID
+}
+
+// Urgency is when, and how far ahead of others, the messages of a route are meant to be handled.
+type Urgency struct {
+	Priority uint8
+	DueAfter time.Duration // from when it is due to be sent
+	Deadline time.Duration // how far from then its effects may land; zero for any time
 }
 
 // Route is what a message owes, in ascending order of queue. An unroutable message owes queue zero.
@@ -19,8 +31,8 @@ type Route []Debt
 type Debt struct {
 	Queue    QueueID
 	Unbound  bool        // the producer counts on it, but its exchange does not lead there
-	Indirect bool        // of an unbound one: dead-lettering can lead there
-	Splits   [][]QueueID // the sets of forks that dead-lettering can turn this branch into
+	Indirect bool        // of an unbound one: dead-lettering or a relay can lead there
+	Splits   [][]QueueID // the sets of forks that dead-lettering or consumers can turn this branch into
 }
 
 // MaxQueues is the greatest QueueID. The numbers above it name forks.
@@ -28,7 +40,8 @@ const MaxQueues = 1<<forkBits - 1
 
 const forkBits = 16
 
-// Fork returns the branch of one of several queues that a copy on this branch is dead-lettered to at once.
+// Fork returns the branch of one of several queues that a copy on this branch is dead-lettered to at once,
+// of any that it is published onward to, or of a Group's Share or Own.
 func (q QueueID) Fork(target QueueID) QueueID { return q.Root()<<forkBits | target }
 
 // Root returns the queue that a branch began at.
@@ -56,25 +69,50 @@ type Group struct {
 	Name   string
 	Queue  QueueID
 	Effect Effect
+
+	// A group that reads a stream or publishes onward does not settle a branch with its effect alone. Share is then
+	// the fork of all that it must do, and Own that of its effect. Both are above every queue's number.
+	Share, Own QueueID
+	Stream     bool
+
+	MaxBacklog, MaxOvertakes *int
+}
+
+// ShareOf returns the branch that the group settles by being done with a copy on a branch.
+func (g *Group) ShareOf(branch QueueID) QueueID {
+	if g.Share == 0 {
+		return branch
+	}
+	return branch.Fork(g.Share)
+}
+
+// OwnOf returns the branch that the group settles by applying a copy on a branch.
+func (g *Group) OwnOf(branch QueueID) QueueID {
+	if g.Share == 0 {
+		return branch
+	}
+	return branch.Fork(cmp.Or(g.Own, g.Share))
 }
 
 // Effect is what handling a message does to the world.
 type Effect uint8
 
-// The effects. Set and Upsert overwrite the row of the message's key; the others add to what is there.
+// The effects. Set and Upsert overwrite the row of the message's key; NoEffect changes nothing, and
+// the others add to what is there.
 const (
 	Debit Effect = iota
 	Insert
 	Set
 	External
 	Upsert
+	NoEffect
 )
 
 // Overwrites reports whether doing the effect twice running is the same as doing it once.
 func (e Effect) Overwrites() bool { return e == Set || e == Upsert }
 
 func (e Effect) String() string {
-	return [...]string{"debit", "insert", "set", "external call", "upsert"}[e]
+	return [...]string{"debit", "insert", "set", "external call", "upsert", "no effect of its own"}[e]
 }
 
 // Fault is an injected fault, in words.

@@ -48,6 +48,8 @@ const (
 	ClaimedNotApplied
 	StaleVersion
 	AlreadyRecorded
+	CacheWiped
+	StreamSkipped
 
 	// A message comes again, or late.
 	PublisherResent
@@ -74,6 +76,10 @@ const (
 	StoreFailed
 	TransactionRolledBack
 	NeverSent
+	SubmittedTwice
+	PublishFailed
+	NoReply
+	NotMarked
 
 	// Something never finishes.
 	Livelock
@@ -84,7 +90,14 @@ const (
 	AlwaysRefused
 	Blocked
 	DeadLetterStuck
-	StreamSkipped
+	BatchUnflushed
+
+	// A bound is broken.
+	Late
+	Early
+	NeverApplied
+	Overtaken
+	OverBound
 
 	// The cluster changes.
 	Declared
@@ -104,7 +117,7 @@ var causes = [causeCount]struct{ name, meaning string }{
 	NoCause: {"unexplained", "the history does not say why"},
 
 	PublishLost:      {"publish-lost", "the publish never reached the queue, and the producer did not wait to find out"},
-	NeverPublished:   {"never-published", "the database committed, but the publish failed or never happened"},
+	NeverPublished:   {"never-published", "its caller was told that it had succeeded, but the publish failed or never happened"},
 	Unroutable:       {"unroutable", "no binding matched, so the broker dropped it"},
 	NotRouted:        {"not-routed", "the exchange did not route it to this queue"},
 	MissingExchange:  {"missing-exchange", "the exchange did not exist"},
@@ -173,6 +186,17 @@ var causes = [causeCount]struct{ name, meaning string }{
 	Blocked:         {"blocked", "a memory or disk alarm blocks the producer's connection, and never clears"},
 	DeadLetterStuck: {"dead-letter-stuck", "it is dead-lettered at least once, and no target queue will confirm it"},
 	StreamSkipped:   {"stream-skipped", "the stream holds it, but a consumer started after it or passed it by"},
+	BatchUnflushed:  {"batch-unflushed", "it waits in a batch that will never fill"},
+	CacheWiped:      {"cache-wiped", "it was waiting in a list in the cache, which lost its keys"},
+	SubmittedTwice:  {"submitted-twice", "its caller submitted it a second time"},
+	PublishFailed:   {"publish-failed", "its onward publish was not confirmed"},
+	NotMarked:       {"not-marked", "its row in the outbox is not marked as sent"},
+	NoReply:         {"no-reply", "no reply came in time"},
+	Late:            {"late", "its effect came after its deadline"},
+	Early:           {"early", "its effect came too long before it was due"},
+	NeverApplied:    {"never-applied", "no consumer ever applied it"},
+	Overtaken:       {"overtaken", "too many messages of a lower priority were applied while it waited"},
+	OverBound:       {"over-bound", "more messages were waiting than max_backlog allows"},
 	AlwaysRefused:   {"always-refused", "the broker refuses every resend"},
 
 	Declared:         {"declared", "it was declared"},

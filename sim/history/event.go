@@ -23,7 +23,7 @@ type Event struct {
 	At      time.Duration
 	Since   time.Duration // when the message was due to be sent, or the call began
 	Message MessageID
-	Parent  MessageID // the message that this one was relayed from
+	Parent  MessageID // the batch that it travels in
 	Copy    CopyID
 	Queue   QueueID
 	Branch  QueueID // whose debt the copy carries: the queue that it first entered, or a fork of that
@@ -52,6 +52,8 @@ const (
 	Unacked
 	// Retained marks a copy in a stream, which keeps it whether or not it has been handled.
 	Retained
+	// Parked marks a message that a consumer has set aside in a table, for good or until someone looks.
+	Parked
 )
 
 // Kind says what happened.
@@ -59,9 +61,12 @@ type Kind uint8
 
 // What clients observe. With Held, these decide every verdict.
 const (
-	// Sent: a producer first hands over Message. Key, Since, Value (an index of Cast.Routes), Client;
-	// for a relay, Parent and Branch.
+	// Sent: a producer first hands over Message. Key, Since, Value (an index of Cast.Routes), Client.
 	Sent Kind = iota + 1
+	// Packed: Client puts Message in the batch Parent, whose events are then its own. See Unpacker.
+	Packed
+	// Forwarded: Client publishes Message from an outbox or, with Branch and Queue, onward from a delivery.
+	Forwarded
 	// Resent: Client publishes Message again, for Cause.
 	Resent
 	// Confirmed: Node's confirm or commit-ok for Message reaches Client.
@@ -80,11 +85,18 @@ const (
 	Errored
 	// Released: Client is done with an AutoAck delivery, or acknowledges one that failed. Cause, Branch, Queue.
 	Released
+	// Shelved: Client puts Message, of Branch, from Queue, in a table or a list. Parked.
+	Shelved
+	// Scaled: Client's group, which consumes Queue, is to have Value instances.
+	Scaled
+	// CaughtUp: at the end Client has been sent all that it will be of its stream.
+	CaughtUp
 	// Livelocked: Client has failed on Message so often that the run stops repeating it. Branch, Queue.
 	Livelocked
 	// Unfinished: at the end Client still has Value messages to send, the first being Message, for Cause.
 	Unfinished
-	// Held: at the end Queue, or else Client's memory, holds Message, of Branch. Unacked, Retained, DeadLettered.
+	// Held: at the end Queue, or else Client's memory or store, holds Message, of Branch.
+	// Unacked, Retained, DeadLettered, Parked.
 	Held
 )
 

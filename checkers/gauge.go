@@ -1,0 +1,91 @@
+package checkers
+
+import (
+	"time"
+
+	"github.com/warren/warren/sim/history"
+)
+
+// Gauge follows one queue's backlog: whatever has reached it and is not yet handled, in client buffers too.
+type Gauge struct {
+	master    history.NodeID
+	held      int64 // by the newest master; while there is none, what the last one had
+	detached  int64 // auto-ack deliveries, which only their consumers hold
+	changedAt time.Duration
+	before    int64
+	peak      int64
+
+	cast    *history.Cast
+	readers []streamReader
+}
+
+// streamReader is a group, and what it has handled that its stream still holds.
+type streamReader struct {
+	group   int
+	handled history.MessageSet
+	count   int64
+}
+
+// NewGauges returns a gauge for each queue, by QueueID.
+func NewGauges(cast *history.Cast) []Gauge {
+	gauges := make([]Gauge, len(cast.Queues))
+	for i, g := range cast.Groups {
+		if gauge := &gauges[g.Queue]; g.Stream {
+			gauge.cast, gauge.readers = cast, append(gauge.readers, streamReader{group: i})
+		}
+	}
+	return gauges
+}
+
+// Level returns the backlog. A stream's is that of its slowest group.
+func (g *Gauge) Level() int64 {
+	if g.readers == nil {
+		return max(0, g.held+g.detached)
+	}
+	var level int64
+	for i := range g.readers {
+		level = max(level, g.held-g.readers[i].count)
+	}
+	return level
+}
+
+// Before returns the level before the last change. One that lasted no time, as when a full queue drops its head, is zero.
+func (g *Gauge) Before() int64 { return g.before }
+
+// Peak returns the greatest level that has lasted.
+func (g *Gauge) Peak() int64 { return max(g.peak, g.Level()) }
+
+// Follow takes an event of the gauge's queue, and reports whether it bears on the backlog.
+func (g *Gauge) Follow(e *history.Event) bool {
+	before := g.Level()
+	switch {
+	case (e.Kind == history.Enqueued || e.Kind == history.Restored) && e.Node == g.master:
+		g.held++
+	case e.Kind == history.Removed && e.Node == g.master && e.Flags&history.Outage == 0:
+		g.held--
+		for i := range g.readers {
+			if r := &g.readers[i]; r.handled.Has(e.Message) {
+				r.count--
+			}
+		}
+	case e.Kind == history.Delivered && e.Flags&history.AutoAck != 0:
+		g.detached++
+	case e.Kind == history.Released && e.Flags&history.AutoAck != 0:
+		g.detached--
+	case e.Kind == history.Applied && g.readers != nil:
+		for i := range g.readers {
+			if r := &g.readers[i]; r.group == g.cast.Clients[e.Client].Group && r.handled.Add(e.Message) {
+				r.count++
+			}
+		}
+	case e.Kind == history.QueueUp:
+		g.master, g.held = e.Node, 0
+	default:
+		return false
+	}
+	if g.before = before; e.At == g.changedAt {
+		g.before = 0
+	}
+	g.peak, g.changedAt = max(g.peak, g.before), e.At
+	return true
+}
