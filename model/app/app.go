@@ -43,6 +43,7 @@ type Env struct {
 	calm         bool   // no fault is under way or scheduled
 	era          uint64 // ends when a group applies something new, or the calm begins or ends
 	progress     uint64
+	advancedAt   sim.Time
 	longestRetry sim.Time
 	dozing       []*scaler
 }
@@ -59,9 +60,18 @@ func (e *Env) SetCalm(calm bool) {
 
 // advance notes that some message has got further.
 func (e *Env) advance() {
-	if e.progress++; len(e.dozing) > 0 {
+	if e.progress, e.advancedAt = e.progress+1, e.now(); len(e.dozing) > 0 {
 		e.wakeScalers()
 	}
+}
+
+// pollDelay is like a client's retryDelay, for what it asks again and again while its connection is up.
+func (e *Env) pollDelay(usual sim.Time) sim.Time {
+	if e.calm {
+		usual = max(usual, (e.now()-e.advancedAt)/100)
+	}
+	e.longestRetry = max(e.longestRetry, usual)
+	return usual
 }
 
 // Progress returns a number that changes whenever a message gets any further.

@@ -147,7 +147,7 @@ func (c *consumer) receive(frame *amqp.Frame) {
 			redelivered: frame.Flags.Has(amqp.Redelivered),
 		})
 	case amqp.BasicGetEmpty:
-		c.poll.SetAfter(c.retryDelay(c.config.Poll))
+		c.poll.SetAfter(c.env.pollDelay(c.config.Poll))
 	case amqp.BasicCancel:
 		c.lostHold()
 		if c.active = false; c.config.OnCancel == Resubscribe {

@@ -173,7 +173,7 @@ func (w *worker) follow(result outcome, s *step, server *store.Server) {
 	case blocked:
 		w.schedule(storePatience)
 	case stalled:
-		w.schedule(c.retryDelay(c.config.WaitForPredecessor))
+		w.schedule(c.env.pollDelay(c.config.WaitForPredecessor))
 	case failed:
 		if w.failure == history.StoreFailed || w.failure == history.PublishFailed {
 			w.sleep(storePatience)

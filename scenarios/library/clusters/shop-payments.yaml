@@ -1,7 +1,7 @@
-# A real export, and clients that do everything right. The policy ha-default keeps two
-# copies of payments.capture but syncs by hand, so the mirror that replaces a crashed
-# one never gets the backlog. `warren show shop-3.10.json` prints the export.
-description: "no-loss: a real export loses confirmed payments to an unsynchronised mirror"
+# The clients do everything right. The policy ha-default keeps two copies of payments.capture but
+# syncs by hand, so the mirror that replaces a crashed one never gets the backlog. `warren show
+# shop-3.10.json` prints the export.
+description: A real export loses confirmed payments to an unsynchronised mirror
 definitions: shop-3.10.json
 vhost: shop
 broker: {nodes: 3}

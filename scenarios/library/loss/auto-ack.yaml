@@ -1,14 +1,10 @@
-# With auto-ack the broker forgets a message as it sends it. Whatever the consumer
-# has buffered, or is working on, dies with the consumer.
-description: "no-loss: a consumer with auto-ack crashes"
-queues: [{name: orders}]
+# The broker forgets each message as it sends it. The crash takes the one in hand, and all those in
+# the consumer's buffer.
+description: A consumer with auto-ack crashes
+queues: [{name: jobs}]
 producers:
-  - {name: shop, routing_key: orders, messages: 300, rate: 200/s, persistent: true, confirm: each}
+  - {name: web, routing_key: jobs, messages: 200, rate: 200/s, persistent: true, confirm: async, window: 32, resend: true}
 consumers:
-  - name: billing
-    queue: orders
-    work: 4ms
-    ack: auto
-    idempotency: unique-key
+  - {name: worker, queue: jobs, prefetch: 10, work: 8ms, ack: auto, idempotency: unique-key}
 chaos: [crash-consumer]
 expect: [no-loss]

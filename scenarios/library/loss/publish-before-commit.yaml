@@ -1,18 +1,9 @@
-# The message goes out inside the database transaction. When that rolls back, the
-# warehouse ships an order that does not exist.
-description: "no-phantom: the publish stands, but its transaction rolls back"
+# Billing charges for an order that does not exist.
+description: The transaction rolls back after the publish
 queues: [{name: orders}]
 producers:
-  - name: shop
-    routing_key: orders
-    messages: 300
-    rate: 200/s
-    persistent: true
-    confirm: each
-    resend: true
-    commit: after-publish
-    rollback: 2%
+  - {name: shop, routing_key: orders, messages: 200, rate: 200/s, persistent: true, confirm: async, window: 32, resend: true, commit: after-publish, rollback: 2%}
 consumers:
-  - {name: warehouse, queue: orders, prefetch: 10, work: 2ms, idempotency: unique-key}
-chaos: [lose-confirm]
+  - {name: billing, queue: orders, prefetch: 10, idempotency: unique-key}
+chaos: [crash-producer]
 expect: [no-phantom]

@@ -1,17 +1,9 @@
-# A queue delivers in order, but three instances work at once, so a quick message can
-# finish before a slow one of the same key.
-description: "key-order: three consumers share a queue"
-queues:
-  - name: accounts
-    arguments: {x-single-active-consumer: false}
+# The queue hands messages out in order, and nothing makes the instances finish them so.
+description: Several consumers share one queue
+queues: [{name: events}]
 producers:
-  - {name: bank, routing_key: accounts, messages: 300, rate: 300/s, keys: 5, persistent: true, confirm: each}
+  - {name: shop, routing_key: events, messages: 200, rate: 400/s, keys: 12, persistent: true, confirm: each, resend: true}
 consumers:
-  - name: ledger
-    queue: accounts
-    instances: 3
-    prefetch: 5
-    work: {exponential: 3ms}
-    idempotency: unique-key
+  - {name: projector, queue: events, instances: 2, prefetch: 5, work: {uniform: [1ms, 10ms]}, idempotency: unique-key}
 chaos: [crash-consumer]
 expect: [key-order]

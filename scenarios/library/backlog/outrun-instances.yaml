@@ -1,0 +1,4 @@
+# Three take 500 a second between them.
+description: Run more instances
+base: outrun
+consumers: [{name: writer, instances: 3}]

@@ -1,0 +1,6 @@
+# A majority has each message before it is confirmed, and only a member that has them all can be
+# elected.
+description: Use a quorum queue
+base: eldest-mirror
+queues: [{name: orders, type: quorum}]
+policies: [{name: ha, drop: true}]

@@ -1,0 +1,5 @@
+# A majority has each message before it is confirmed, and only a member that has them all can be
+# elected.
+description: Use a quorum queue
+base: home-node-down
+queues: [{name: orders, type: quorum}]

@@ -1,0 +1,4 @@
+# The side without a majority confirms nothing, and closes its clients' connections.
+description: Pause the minority
+base: partition-ignore
+broker: {partition_handling: pause_minority}

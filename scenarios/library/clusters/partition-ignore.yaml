@@ -1,0 +1,14 @@
+# By default each side elects a master and carries on. The only repair is to restart one side, which
+# discards all that it confirmed.
+description: Both sides of a partition confirm
+seeds: 30
+broker: {version: "3.10", nodes: 3, net_ticktime: 10s, partition_handling: ignore}
+queues: [{name: orders}]
+policies: [{name: ha, pattern: ^orders$, definition: {ha-mode: all, ha-sync-mode: automatic, ha-promote-on-failure: when-synced}}]
+producers:
+  - {name: east, node: n1, routing_key: orders, messages: 150, rate: 5/s, persistent: true, confirm: async, window: 32, resend: true}
+  - {name: west, node: n2, routing_key: orders, messages: 150, rate: 5/s, persistent: true, confirm: async, window: 32, resend: true}
+consumers:
+  - {name: billing, queue: orders, start: 2min, prefetch: 10, idempotency: unique-key}
+faults: [{kind: partition, target: n1, at: 2s, for: 30s}]
+expect: [no-loss]

@@ -1,0 +1,4 @@
+# It must cover a whole prefetch of handlers, one after another.
+description: Raise the timeout
+base: consumer-timeout
+broker: {consumer_timeout: 2h}

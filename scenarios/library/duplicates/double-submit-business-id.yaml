@@ -1,0 +1,4 @@
+# Both come from the body, so every copy has the same.
+description: Key on the business id and a fingerprint
+base: double-submit
+consumers: [{name: ledger, dedup_by: business-id}]

@@ -1,0 +1,4 @@
+# The update names the version that it makes, and does nothing if the row has it already.
+description: An optimistic version
+base: lost-ack
+consumers: [{name: ledger, idempotency: version}]

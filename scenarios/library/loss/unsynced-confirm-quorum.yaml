@@ -1,0 +1,4 @@
+# It syncs before it confirms, even on one node.
+description: Use a quorum queue
+base: unsynced-confirm
+queues: [{name: orders, type: quorum}]
