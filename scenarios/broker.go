@@ -27,19 +27,11 @@ func LoadBroker(argument, version string, nodes int) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := cmp.Or(tree.Get("broker"), &document.Node{Kind: document.Map})
-	if version != "" && settings.Kind == document.Map {
-		settings.Put("version", document.NewString(document.Position{Source: "--broker"}, version))
-	}
-	if nodes != 0 && settings.Kind == document.Map {
-		settings.Put("nodes", &document.Node{Position: document.Position{Source: "--nodes"}, Kind: document.Scalar, Text: strconv.Itoa(nodes)})
-	}
-	tree.Put("broker", settings)
-	written, imported, err := decode(tree, from, nil)
+	c, err := brokerCompiler(from, tree, version, nodes)
 	if err != nil {
 		return nil, err
 	}
-	c := newCompiler(written, imported)
+	written, imported := c.file, c.export
 	if err := inTurn(c.compileBroker, c.compileTopology); err != nil {
 		return nil, err
 	}
@@ -58,21 +50,43 @@ func LoadBroker(argument, version string, nodes int) (*Broker, error) {
 	return &Broker{c.plan.Broker, c.notes}, nil
 }
 
+// brokerCompiler decodes a scenario, with the version and the number of nodes replaced unless they are zero.
+func brokerCompiler(from origin, tree *document.Node, version string, nodes int) (*compiler, error) {
+	settings := cmp.Or(tree.Get("broker"), &document.Node{Kind: document.Map})
+	if version != "" && settings.Kind == document.Map {
+		settings.Put("version", document.NewString(document.Position{Source: "--broker"}, version))
+	}
+	if nodes != 0 && settings.Kind == document.Map {
+		settings.Put("nodes", &document.Node{Position: document.Position{Source: "--nodes"}, Kind: document.Scalar, Text: strconv.Itoa(nodes)})
+	}
+	tree.Put("broker", settings)
+	written, imported, err := decode(tree, from, nil)
+	if err != nil {
+		return nil, err
+	}
+	return newCompiler(written, imported), nil
+}
+
+// scenarioNaming returns the scenario that only names an export. It has no lines, unlike one that was read.
+func scenarioNaming(export string) *document.Node {
+	bare := &document.Node{Position: document.Position{Source: export}, Kind: document.Map}
+	bare.Put("definitions", document.NewString(bare.Position, filepath.Base(export)))
+	return bare
+}
+
 // readBrokerTree turns an export into the scenario that only names it.
 func readBrokerTree(argument string) (origin, *document.Node, error) {
-	bare := &document.Node{Position: document.Position{Source: argument}, Kind: document.Map}
 	if argument == "" {
-		return origin{}, bare, nil
+		return origin{}, &document.Node{Kind: document.Map}, nil
 	}
 	from, err := findOrigin(argument)
 	if err != nil {
 		return from, nil, err
 	}
 	tree, from, err := from.readWithBases(0)
-	if isJSON := strings.EqualFold(filepath.Ext(argument), ".json"); err == nil && isExport(tree) ||
+	if isJSON := strings.EqualFold(filepath.Ext(argument), ".json"); err == nil && (isExport(tree) || tree.Get("users") != nil) ||
 		isJSON && (err != nil || tree.Get("producers") == nil && tree.Get("broker") == nil && tree.Get("definitions") == nil) {
-		bare.Put("definitions", document.NewString(bare.Position, filepath.Base(argument)))
-		return from, bare, nil
+		return from, scenarioNaming(argument), nil
 	}
 	return from, tree, err
 }

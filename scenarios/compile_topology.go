@@ -13,7 +13,17 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-func (c *compiler) compileTopology() error {
+// declarer puts the entries of the four lists in a topology.
+type declarer interface {
+	addExchange(*exchangeEntry) error
+	addQueue(*queueEntry) error
+	addBinding(*bindingEntry) error
+	addPolicy(*policyEntry) error
+}
+
+func (c *compiler) compileTopology() error { return c.declareWith(c) }
+
+func (c *compiler) declareWith(d declarer) error {
 	c.cast.Queues = []string{""}
 	for _, list := range topologyLists {
 		if err := c.checkEntries(list); err != nil {
@@ -21,10 +31,10 @@ func (c *compiler) compileTopology() error {
 		}
 	}
 	return inTurn(
-		func() error { return each(c.file.Exchanges, c.addExchange) },
-		func() error { return each(c.file.Queues, c.addQueue) },
-		func() error { return each(c.file.Bindings, c.addBinding) },
-		func() error { return each(c.file.Policies, c.addPolicy) },
+		func() error { return each(c.file.Exchanges, d.addExchange) },
+		func() error { return each(c.file.Queues, d.addQueue) },
+		func() error { return each(c.file.Bindings, d.addBinding) },
+		func() error { return each(c.file.Policies, d.addPolicy) },
 	)
 }
 
@@ -83,17 +93,26 @@ func (c *compiler) nameIn(source *document.Node, vhost, name string) (topology.N
 	return full, nil
 }
 
+// refusedError is the broker's refusal of an entry.
+type refusedError struct {
+	at     document.Position
+	key    string // the argument at fault, if it names one
+	reason string
+}
+
+func (e *refusedError) Error() string { return e.at.Errorf("%s", e.reason).Error() }
+
 // refusal puts the broker's refusal of an entry at the argument that it names.
 func refusal(source *document.Node, table, reason string) error {
-	at := source.Position
+	refused := &refusedError{at: source.Position, reason: reason}
 	if arguments := source.Get(table); arguments != nil {
 		for _, field := range arguments.Fields {
 			if strings.Contains(reason, "'"+field.Key+"'") || strings.Contains(reason, " has "+field.Key) {
-				at = field.Position
+				refused.at, refused.key = field.Position, field.Key
 			}
 		}
 	}
-	return at.Errorf("%s", reason)
+	return refused
 }
 
 func (c *compiler) addExchange(x *exchangeEntry) error {
@@ -168,12 +187,16 @@ func (c *compiler) addBinding(b *bindingEntry) error {
 	switch {
 	case refused == nil:
 		return nil
-	case refused.Code != amqp.NotFound:
-		return refusal(b.Source, "arguments", refused.Reason)
-	case b.Source.Source == c.export.path:
-		c.gaps = append(c.gaps, gap{feature: "a binding to nothing", noun: "exchange", name: binding.Source, binding: &binding})
+	case b.Source.Source == c.export.path: // a scenario cannot replace it, as it has no name
+		feature := "a binding to nothing"
+		if refused.Code != amqp.NotFound {
+			feature = "a binding that RabbitMQ refuses"
+		}
+		c.gaps = append(c.gaps, gap{feature: feature, noun: "exchange", name: binding.Source, binding: &binding})
 		c.unbound = append(c.unbound, b.Source)
 		return nil
+	case refused.Code != amqp.NotFound:
+		return refusal(b.Source, "arguments", refused.Reason)
 	}
 	destination := topology.Name{Vhost: binding.Source.Vhost, Name: b.Destination}
 	if _, err := c.findExchange(b.Source.At("source"), binding.Source); err != nil {
@@ -201,7 +224,7 @@ func (c *compiler) addPolicy(p *policyEntry) error {
 	c.noteIgnored(p.Definition)
 	for _, written := range p.Definition.Strings("ha-params") {
 		if node, ok := topology.ParseNode(written); !ok || int(node) > c.file.Broker.Nodes {
-			c.gaps = append(c.gaps, gap{feature: "ha-params that are not among the nodes n1, n2, ...", noun: "policy", name: name, stopsRun: true})
+			c.gaps = append(c.gaps, gap{feature: "ha-params that are not among the nodes n1, n2, ...", noun: "policy", name: name, stopsRun: true, entry: p.Source})
 		}
 	}
 	return nil

@@ -62,7 +62,7 @@ func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
 			replaced[keyOf(entry, usual)] = entry.Get("name") != nil
 		}
 		merged := &document.Node{Position: tree.At(list.key), Kind: document.List}
-		for _, entry := range root.Get(list.key).Elements() {
+		for _, entry := range withoutRepeats(root.Get(list.key).Elements(), list, usual) {
 			if !replaced[keyOf(entry, usual)] && x.adopt(entry, list, root, usual) {
 				merged.Items = append(merged.Items, entry)
 			}
@@ -72,6 +72,22 @@ func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
 		}
 	}
 	return x, nil
+}
+
+// withoutRepeats does as RabbitMQ's import does: of those with one name, the last policy counts, and the first of anything else.
+func withoutRepeats(entries []*document.Node, list topologyList, usualVhost string) []*document.Node {
+	var kept []*document.Node
+	places := map[entryKey]int{}
+	for _, entry := range entries {
+		key := keyOf(entry, usualVhost)
+		switch i, repeated := places[key]; {
+		case !repeated || list.noun == "binding" || key.name.Name == "":
+			places[key], kept = len(kept), append(kept, entry)
+		case list.noun == "policy":
+			kept[i] = entry
+		}
+	}
+	return kept
 }
 
 func readExport(name *document.Node, from origin) (*document.Node, *export, error) {
@@ -157,9 +173,16 @@ func isBuiltIn(entry *document.Node) bool {
 	return name != nil && (name.Text == "" || strings.HasPrefix(name.Text, "amq."))
 }
 
+// isBuiltInBinding reports whether a binding is from the default exchange, or to a queue that the broker named for a client.
+func isBuiltInBinding(entry *document.Node) bool {
+	source := entry.Get("source")
+	return source != nil && source.Text == "" ||
+		entry.Get("destination_type").String() != "exchange" && strings.HasPrefix(entry.Get("destination").String(), "amq.")
+}
+
 // adopt trims an export's entry to what a scenario could say, notes what that loses, and reports whether to keep it.
 func (x *export) adopt(entry *document.Node, list topologyList, root *document.Node, usualVhost string) bool {
-	if source := entry.Get("source"); list.noun != "policy" && isBuiltIn(entry) || source != nil && source.Text == "" {
+	if list.noun != "policy" && isBuiltIn(entry) || isBuiltInBinding(entry) {
 		return false
 	}
 	entry.Keep(func(f document.Field) bool {
@@ -170,16 +193,27 @@ func (x *export) adopt(entry *document.Node, list topologyList, root *document.N
 	entry.Get(list.table).Keep(func(f document.Field) bool {
 		known := list.known == nil || slices.Contains(list.known, f.Key)
 		if !known {
-			x.gaps = append(x.gaps, gap{feature: f.Key, noun: list.noun, name: name})
+			x.gaps = append(x.gaps, gap{feature: f.Key, noun: list.noun, name: name, entry: entry})
 		}
 		return known
 	})
-	if list.noun == "queue" && entry.Get("type") == nil && entry.Get("arguments").Get("x-queue-type") == nil {
-		if usual := defaultQueueType(cmp.Or(vhostEntry(root, name.Vhost), root)); usual != nil {
-			entry.Put("type", usual)
-		}
+	if list.noun == "queue" {
+		settleQueueType(entry, cmp.Or(vhostEntry(root, name.Vhost), root))
 	}
 	return true
+}
+
+// settleQueueType reads the other spellings that exports have, and gives the vhost's default to a queue that can have it.
+func settleQueueType(queue, vhost *document.Node) {
+	arguments := queue.Get("arguments")
+	arguments.Keep(func(f document.Field) bool { return f.Key != "x-queue-type" || f.Value.Text != "undefined" })
+	lasts := queue.Get("durable").String() != "false" && queue.Get("auto_delete").String() != "true"
+	switch written, usual := queue.Get("type"), defaultQueueType(vhost); {
+	case written != nil: // perhaps as the name of an Erlang module
+		written.Text = strings.TrimSuffix(strings.TrimPrefix(written.Text, "rabbit_"), "_queue")
+	case usual != nil && lasts && arguments.Get("x-queue-type") == nil:
+		queue.Put("type", usual)
+	}
 }
 
 // defaultQueueType returns a vhost's, unless that is classic.

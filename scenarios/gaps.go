@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/scenarios/document"
 )
 
 // gap is something in a topology that the model does not have. A workload that meets one cannot pass.
@@ -17,6 +18,7 @@ type gap struct {
 	served   bool          // it is a gap for simulated clients only
 
 	binding *topology.Binding // if it leads to nothing; then only messages that match it meet the gap
+	entry   *document.Node    // if a scenario can close the gap by giving this entry again
 }
 
 func (g *gap) isOn(noun string, name topology.Name) bool {
@@ -25,7 +27,6 @@ func (g *gap) isOn(noun string, name topology.Name) bool {
 
 // describeGaps puts each feature on one line, with the first few things that have it.
 func describeGaps(gaps []*gap, usualVhost string) []string {
-	const listed = 3
 	type kind struct{ feature, noun string }
 	var kinds []kind
 	names := map[kind][]string{}
@@ -38,15 +39,19 @@ func describeGaps(gaps []*gap, usualVhost string) []string {
 	}
 	var lines []string
 	for _, k := range kinds {
-		all := slices.Compact(slices.Sorted(slices.Values(names[k])))
 		line := k.feature
 		if k.noun != "" {
-			line += fmt.Sprintf(" on %s %s", k.noun, strings.Join(all[:min(listed, len(all))], ", "))
-		}
-		if len(all) > listed {
-			line += fmt.Sprintf(" and %d more", len(all)-listed)
+			line += fmt.Sprintf(" on %s %s", k.noun, firstFew(slices.Compact(slices.Sorted(slices.Values(names[k])))))
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+func firstFew(names []string) string {
+	const listed = 3
+	if len(names) > listed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:listed], ", "), len(names)-listed)
+	}
+	return strings.Join(names, ", ")
 }

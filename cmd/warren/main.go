@@ -42,7 +42,7 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found;
 			return errNoCommand
 		},
 	}
-	root.AddCommand(runCommand(&outcome), replayCommand(&outcome), plotCommand(), serveCommand(), listCommand(), showCommand(), schemaCommand())
+	root.AddCommand(runCommand(&outcome), replayCommand(&outcome), plotCommand(), initCommand(), lintCommand(&outcome), serveCommand(), listCommand(), showCommand(), schemaCommand())
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "warren:", reports.Printable(strings.Join(strings.Fields(err.Error()), " ")))

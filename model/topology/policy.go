@@ -132,14 +132,55 @@ func (t *Topology) contenders(name Name, kind string, operator bool) []*policy {
 
 // appliesTo takes "exchange" or a type of queue.
 func (t *Topology) appliesTo(p *policy, kind string) bool {
-	switch {
-	case kind == "exchange":
+	return p.isFor(kind) && !slices.ContainsFunc(t.Unsupported(kind), p.Definition.Has)
+}
+
+func (p *policy) isFor(kind string) bool {
+	if kind == "exchange" {
 		return p.ApplyTo == "all" || p.ApplyTo == "exchanges"
-	case kind == Classic && slices.ContainsFunc(t.profile.NotForClassic, p.Definition.Has),
-		slices.ContainsFunc(queueTypes[kind].unsupportedPolicy, p.Definition.Has):
-		return false
 	}
 	return p.ApplyTo == "all" || p.ApplyTo == "queues" || strings.HasPrefix(p.ApplyTo, kind)
+}
+
+// Unsupported returns the keys that make a type of queue skip the whole of a policy.
+func (t *Topology) Unsupported(kind string) []string {
+	if kind == Classic {
+		return t.profile.NotForClassic
+	}
+	return queueTypes[kind].unsupportedPolicy
+}
+
+// Contest is what becomes of the policies whose pattern and apply-to match one queue or exchange.
+type Contest struct {
+	Winners []*Policy // more than one is a tie
+	Hidden  []*Policy // by a higher priority
+	Skipped []*Policy // for a key that the type of queue does not support
+}
+
+// Contest takes "exchange" or a type of queue. Operator policies compete only with one another.
+func (t *Topology) Contest(name Name, kind string, operator bool) Contest {
+	var c Contest
+	winners := t.contenders(name, kind, operator)
+	for _, p := range t.policies {
+		if p.Vhost != name.Vhost || p.Operator != operator || !p.isFor(kind) {
+			continue
+		}
+		switch matches, _ := p.pattern.MatchString(name.Name); {
+		case !matches:
+		case slices.Contains(winners, p):
+			c.Winners = append(c.Winners, &p.Policy)
+		case t.appliesTo(p, kind):
+			c.Hidden = append(c.Hidden, &p.Policy)
+		default:
+			c.Skipped = append(c.Skipped, &p.Policy)
+		}
+	}
+	return c
+}
+
+// Asked returns what a queue's arguments or policies say for a policy's key, whether or not that takes effect.
+func (t *Topology) Asked(q *Queue, key string) any {
+	return sources{q.Arguments, t.definition(q.Name, q.Type(), false), t.definition(q.Name, q.Type(), true)}.first(key)
 }
 
 func (t *Topology) definition(name Name, kind string, operator bool) amqp.Table {
