@@ -236,11 +236,7 @@ func (x *export) readParameters(root *document.Node, usualVhost string) {
 			value.Put("operator", &document.Node{Position: value.Position, Kind: document.Scalar, Text: "true"})
 			root.Put("policies", &document.Node{Kind: document.List, Items: append(root.Get("policies").Elements(), value)})
 		case component == "shovel":
-			noun, source := "queue", cmp.Or(value.Get("src-queue"), value.Get("src-address"))
-			if source == nil {
-				noun, source = "exchange", value.Get("src-exchange")
-			}
-			x.gaps = append(x.gaps, gap{feature: "a shovel", noun: noun, name: topology.Name{Name: source.String()}})
+			x.gaps = append(x.gaps, shovelGap(value))
 		default:
 			x.gaps = append(x.gaps, gap{feature: fmt.Sprintf("the %s parameter", component), noun: "vhost", name: topology.Name{Name: name.Vhost}})
 		}
@@ -248,4 +244,16 @@ func (x *export) readParameters(root *document.Node, usualVhost string) {
 	if len(root.Get("permissions").Elements())+len(root.Get("topic_permissions").Elements()) > 0 {
 		x.gaps = append(x.gaps, gap{feature: "users' permissions"})
 	}
+}
+
+// shovelGap puts a shovel on its source. Of an AMQP 1.0 address it keeps only the queue, as the rest can be a URI.
+func shovelGap(shovel *document.Node) gap {
+	noun, source := "queue", shovel.Get("src-queue").String()
+	if address := shovel.Get("src-address").String(); source == "" && address != "" {
+		source = address[strings.LastIndexAny(address, "/@")+1:]
+	}
+	if source == "" {
+		noun, source = "exchange", shovel.Get("src-exchange").String()
+	}
+	return gap{feature: "a shovel", noun: noun, name: topology.Name{Name: source}}
 }

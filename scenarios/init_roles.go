@@ -24,26 +24,35 @@ var (
 	parkingName = regexp.MustCompile(`(?i)dead|dlq|dlx|park|poison|error|fail|unrout|quarantine|reject|expired|(^|[^a-z])dl($|[^a-z])`)
 )
 
-// layout is how messages are meant to move through a topology.
+// layout is how messages are meant to move through a topology. Its slices are indexed by queue.
 type layout struct {
-	roles map[history.QueueID]role
-	aside map[topology.Name]bool // exchanges that take dead letters or unroutable messages, and those that only they feed
+	roles []role
+	aside map[topology.Name]bool // exchanges that only take dead letters or unroutable messages
 
-	published map[history.QueueID]bool              // an exchange that is not aside leads there
-	catches   map[history.QueueID]bool              // dead letters or unroutable messages can get there
-	targets   map[history.QueueID][]history.QueueID // of each queue's dead letters
+	namedDelay, namedParking []bool
+	published                []bool              // an exchange that is not aside leads there
+	behindAside              []bool              // one that is aside does
+	catches                  []bool              // dead letters or unroutable messages can get there
+	targets                  [][]history.QueueID // of its dead letters
 }
 
 func (s *survey) layout() *layout {
+	queues, size := s.topology.Queues(), len(s.cast.Queues)
+	flags := func() []bool { return make([]bool, size) }
 	l := &layout{
-		roles: map[history.QueueID]role{}, aside: map[topology.Name]bool{}, published: map[history.QueueID]bool{},
-		catches: map[history.QueueID]bool{}, targets: map[history.QueueID][]history.QueueID{},
+		roles: make([]role, size), aside: map[topology.Name]bool{}, namedDelay: flags(), namedParking: flags(),
+		published: flags(), behindAside: flags(), catches: flags(), targets: make([][]history.QueueID, size),
+	}
+	for _, q := range queues {
+		l.namedDelay[q.ID], l.namedParking[q.ID] = delayName.MatchString(q.Name.Name), parkingName.MatchString(q.Name.Name)
 	}
 	s.traceDeadLetters(l)
-	s.traceExchanges(l)
-	queues, released := s.topology.Queues(), map[history.QueueID]bool{}
+	s.traceAlternates(l)
+	s.extendAside(l)
+	s.tracePublishes(l)
+	released := flags()
 	for _, q := range queues {
-		if s.isDelayQueue(l, q) {
+		if s.isDelayQueue(l, q.ID) {
 			l.roles[q.ID] = delayQueue
 			for _, target := range l.targets[q.ID] {
 				released[target] = true
@@ -51,9 +60,7 @@ func (s *survey) layout() *layout {
 		}
 	}
 	for _, q := range queues {
-		named := parkingName.MatchString(q.Name.Name)
-		onlyCatches := l.catches[q.ID] && !l.published[q.ID] && !released[q.ID] && !s.passesWorkOn(l, q)
-		if l.roles[q.ID] == workQueue && (onlyCatches || named && l.catches[q.ID]) {
+		if l.roles[q.ID] == workQueue && l.isParkingQueue(q.ID, released[q.ID]) {
 			l.roles[q.ID] = parkingQueue
 		}
 	}
@@ -61,31 +68,41 @@ func (s *survey) layout() *layout {
 }
 
 func (s *survey) traceDeadLetters(l *layout) {
+	targets := map[waysQuery][]history.QueueID{}
 	for _, q := range s.topology.Queues() {
 		exchange, keys := s.deadLetters(q)
 		for _, k := range keys {
-			l.aside[exchange] = true
-			for _, way := range s.waysFrom(exchange, k) {
-				if way.Queue != q.ID {
-					l.catches[way.Queue], l.targets[q.ID] = true, append(l.targets[q.ID], way.Queue)
+			query := waysQuery{exchange, k}
+			if _, known := targets[query]; !known {
+				l.aside[exchange], targets[query] = true, nil
+				for _, way := range s.someWaysFrom(exchange, k) {
+					l.catches[way.Queue], targets[query] = true, append(targets[query], way.Queue)
 				}
+			}
+			l.targets[q.ID] = append(l.targets[q.ID], targets[query]...)
+		}
+		l.targets[q.ID] = slices.DeleteFunc(l.targets[q.ID], func(id history.QueueID) bool { return id == q.ID })
+	}
+}
+
+func (s *survey) traceAlternates(l *layout) {
+	for _, x := range s.topology.Exchanges() {
+		if alternate, has := s.topology.Alternate(x.Name); has && alternate != x.Name {
+			l.aside[alternate] = true
+			for _, way := range s.waysFrom(alternate, topology.AnyKey) {
+				l.catches[way.Queue] = true
 			}
 		}
 	}
 }
 
-func (s *survey) traceExchanges(l *layout) {
-	exchanges, feeders := s.topology.Exchanges(), map[topology.Name][]topology.Name{}
-	for _, x := range exchanges {
+// extendAside adds the exchanges that only those aside are bound to.
+func (s *survey) extendAside(l *layout) {
+	feeders := map[topology.Name][]topology.Name{}
+	for _, x := range s.topology.Exchanges() {
 		for _, b := range s.topology.Bindings(x.Name) {
 			if to := (topology.Name{Vhost: x.Vhost, Name: b.Destination}); b.ToExchange {
 				feeders[to] = append(feeders[to], x.Name)
-			}
-		}
-		if alternate, has := s.topology.Alternate(x.Name); has && alternate != x.Name {
-			l.aside[alternate] = true
-			for _, way := range s.waysFrom(alternate, topology.AnyKey) {
-				l.catches[way.Queue] = true
 			}
 		}
 	}
@@ -97,44 +114,52 @@ func (s *survey) traceExchanges(l *layout) {
 			}
 		}
 	}
-	for _, x := range exchanges {
-		for _, way := range s.waysFrom(x.Name, topology.AnyKey) {
+}
+
+func (s *survey) tracePublishes(l *layout) {
+	for _, x := range s.topology.Exchanges() {
+		ways := s.waysFrom(x.Name, topology.AnyKey)
+		// Clients must publish to it if it leads to an ordinary queue that no dead letter gets to.
+		l.aside[x.Name] = (l.aside[x.Name] || parkingName.MatchString(x.Name.Name)) && !slices.ContainsFunc(ways, func(w topology.Way) bool {
+			return !l.catches[w.Queue] && !l.namedParking[w.Queue] && !l.namedDelay[w.Queue]
+		})
+		for _, way := range ways {
 			l.published[way.Queue] = l.published[way.Queue] || !l.aside[x.Name] && !x.Internal && !way.Fallback
+			l.behindAside[way.Queue] = l.behindAside[way.Queue] || l.aside[x.Name]
 		}
 	}
 }
 
-// passesWorkOn reports whether a queue dead-letters to another and is not named as a parking place, so that
-// it is a stage of work and not an end.
-func (s *survey) passesWorkOn(l *layout, q *topology.Queue) bool {
-	return len(l.targets[q.ID]) > 0 && !parkingName.MatchString(q.Name.Name)
+// isParkingQueue takes whether a delay queue leads there.
+func (l *layout) isParkingQueue(id history.QueueID, released bool) bool {
+	passesOn := len(l.targets[id]) > 0
+	if l.namedParking[id] {
+		retried := released && (l.published[id] || passesOn)
+		return !retried && (l.catches[id] || l.behindAside[id] && !l.published[id])
+	}
+	return l.catches[id] && !l.published[id] && !released && !passesOn
 }
 
 // isDelayQueue tells a queue whose messages are meant to expire from a work queue that has a TTL as a safeguard.
-func (s *survey) isDelayQueue(l *layout, q *topology.Queue) bool {
-	settings := s.settings(q.ID)
-	endsBadly := func(id history.QueueID) bool {
-		target, _ := s.topology.QueueByID(id)
-		return parkingName.MatchString(target.Name.Name)
-	}
-	waitsAgain := func(id history.QueueID) bool { return s.expiresOnward(id) && !l.published[id] }
-	targets := l.targets[q.ID]
+func (s *survey) isDelayQueue(l *layout, id history.QueueID) bool {
+	exchange, targets := s.settings(id).DeadLetterExchange, l.targets[id]
+	leadsTo := func(test func(target history.QueueID) bool) bool { return slices.ContainsFunc(targets, test) }
+	leadsBack := func(target history.QueueID) bool { return slices.Contains(l.targets[target], id) }
+	waitsAgain := func(target history.QueueID) bool { return s.expiresOnward(target) && !l.published[target] }
+	onlyParks := len(targets) > 0 && !leadsTo(func(target history.QueueID) bool { return !l.namedParking[target] || leadsBack(target) })
 	switch {
-	case settings.DeadLetterExchange == nil || len(targets) > 0 && !slices.ContainsFunc(targets, func(id history.QueueID) bool { return !endsBadly(id) }):
+	case exchange == nil || onlyParks:
 		return false
-	case delayName.MatchString(q.Name.Name): // with no TTL of its own, each message has one
-		return s.expiresOnward(q.ID) || len(targets) > 0 && !slices.ContainsFunc(targets, waitsAgain)
-	case !s.expiresOnward(q.ID) || slices.ContainsFunc(targets, func(id history.QueueID) bool {
-		target, _ := s.topology.QueueByID(id)
-		return waitsAgain(id) && delayName.MatchString(target.Name.Name)
-	}):
+	case l.namedDelay[id]: // with no TTL of its own, each message has one
+		return s.expiresOnward(id) || len(targets) > 0 && !leadsTo(waitsAgain)
+	case !s.expiresOnward(id) || leadsTo(func(target history.QueueID) bool { return waitsAgain(target) && l.namedDelay[target] }):
 		return false
-	case l.catches[q.ID] && !l.published[q.ID]:
-		return len(targets) == 0 && *settings.DeadLetterExchange == "" ||
-			slices.ContainsFunc(targets, func(id history.QueueID) bool { return l.published[id] || slices.Contains(l.targets[id], q.ID) })
+	case l.catches[id] && !l.published[id]:
+		return len(targets) == 0 && *exchange == "" || leadsTo(func(target history.QueueID) bool { return l.published[target] || leadsBack(target) })
 	}
-	return slices.ContainsFunc(targets, func(id history.QueueID) bool { return l.published[id] || s.arrivals[id] == nil }) ||
-		len(targets) > 0 && s.arrivals[q.ID] == nil
+	return leadsTo(func(target history.QueueID) bool {
+		return l.published[target] || s.arrivals[target] == nil || s.arrivals[id] == nil
+	})
 }
 
 func (s *survey) expiresOnward(id history.QueueID) bool {

@@ -225,7 +225,7 @@ func (p *page) writeOmissions() {
 		slices.Compact(slices.Sorted(slices.Values(crowded))))
 	p.writeGaps("Left out, as it is not modelled: messages that would meet", func(i int) bool { return p.avoided[i] })
 	p.writeGaps("The verdict cannot be pass, as this is not modelled:", func(i int) bool { return p.met[i] && p.gaps[i].entry == nil })
-	p.writeGaps("Not modelled, and not in these messages' way:", func(i int) bool { return !p.met[i] && !p.avoided[i] })
+	p.writeGaps("Not modelled:", func(i int) bool { return !p.met[i] && !p.avoided[i] && p.gaps[i].binding == nil })
 	p.comment("`warren lint` finds what is wrong with the topology alone.")
 }
 

@@ -61,7 +61,7 @@ func (l *linter) checkDeadLetterRoute(q *topology.Queue) {
 	var lost []string
 	for _, k := range keys {
 		couldNameAQueue := exchange.Name == "" && k.IsPattern
-		if !couldNameAQueue && l.waysFrom(exchange, k) == nil {
+		if !couldNameAQueue && l.someWaysFrom(exchange, k) == nil {
 			lost = append(lost, strconv.Quote(k.Text))
 		}
 	}

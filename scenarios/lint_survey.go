@@ -56,7 +56,7 @@ func newSurvey(from origin, tree *document.Node, nodes int) (*survey, error) {
 		return nil, err
 	}
 	if s.isExport && s.export.version == nil {
-		s.guesses = append(s.guesses, "the export gives no version from 3.6 to 4.3, so this takes it for "+s.topology.Profile().Name)
+		s.guesses = append(s.guesses, "the export gives no version that is modelled, so this takes it for "+s.topology.Profile().Name)
 	}
 	if s.isExport && nodes == 0 && s.asksForReplicas() {
 		s.file.Broker.Nodes = usualCluster
@@ -167,6 +167,16 @@ func (s *survey) waysFrom(from topology.Name, keys topology.Keys) []topology.Way
 		s.ways[query] = s.topology.Ways(from, keys)
 	}
 	return s.ways[query]
+}
+
+// someWaysFrom returns nil only if there is none. It tries one key first, as that is looked up and not searched for.
+func (s *survey) someWaysFrom(from topology.Name, keys topology.Keys) []topology.Way {
+	if keys != topology.AnyKey {
+		if ways := s.waysFrom(from, topology.Keys{Text: keys.Example(anyWord)}); ways != nil {
+			return ways
+		}
+	}
+	return s.waysFrom(from, keys)
 }
 
 // deadLetters returns where a queue sends its dead letters and with what routing keys; with no such exchange, no keys.

@@ -34,11 +34,17 @@ func (k Keys) Example(filler string) string {
 	return key
 }
 
-// startsApartFrom is a quick test that spares most pairs of keys the search.
-func (k Keys) startsApartFrom(other Keys) bool {
-	for i := range min(len(k.Text), len(other.Text)) {
-		if a, b := k.Text[i], other.Text[i]; a != b || a == '*' || a == '#' {
-			return !strings.ContainsAny(k.Text[i:i+1], "*#") && !strings.ContainsAny(other.Text[i:i+1], "*#")
+// startsApart is a quick test that spares most pairs of keys the search: they differ in a word before any "#".
+func startsApart(a, b string) bool {
+	for a != "" && b != "" {
+		var first, second string
+		first, a, _ = strings.Cut(a, ".")
+		second, b, _ = strings.Cut(b, ".")
+		switch {
+		case first == "#" || second == "#":
+			return false
+		case first != second && first != "*" && second != "*":
+			return true
 		}
 	}
 	return false

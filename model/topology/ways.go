@@ -87,7 +87,7 @@ func (w Way) through(x *exchange, b *Binding) (Way, bool) {
 	case "headers":
 		w.headers = append(slices.Clip(w.headers), b.Arguments)
 	case "direct", "topic":
-		if slices.ContainsFunc(w.keys, Keys{Text: b.RoutingKey}.startsApartFrom) {
+		if slices.ContainsFunc(w.keys, func(k Keys) bool { return startsApart(k.Text, b.RoutingKey) }) {
 			return w, false
 		}
 		w.keys = append(slices.Clip(w.keys), x.keys(b))
