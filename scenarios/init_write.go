@@ -63,7 +63,7 @@ func (p *page) writeBroker() {
 func (p *page) writeRestated() {
 	reasons := map[*document.Node][]string{}
 	for _, m := range p.mended {
-		reasons[m.entry] = []string{m.why.reason}
+		reasons[m.entry] = append(reasons[m.entry], m.why.reason)
 	}
 	for i, g := range p.gaps {
 		if reason := "not modelled: " + g.feature; p.met[i] && g.entry != nil && !slices.Contains(reasons[g.entry], reason) {
@@ -72,7 +72,7 @@ func (p *page) writeRestated() {
 	}
 	if len(reasons) > 0 {
 		p.line("")
-		p.comment("These replace the export's entries, which cannot be simulated as they stand.")
+		p.comment("These replace the export's entries, and leave out what cannot be simulated. Each comment says what that is.")
 	}
 	for _, list := range topologyLists {
 		entries := slices.DeleteFunc(slices.Clone(p.tree.Get(list.key).Elements()), func(entry *document.Node) bool { return reasons[entry] == nil })

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/topology"
@@ -27,11 +28,11 @@ type survey struct {
 	ways     map[waysQuery][]topology.Way
 }
 
-// mended is an export's entry that RabbitMQ would refuse, and that has been changed until it would not.
+// mended is a refusal of an export's entry, which has been changed to get past it.
 type mended struct {
 	noun  string
 	entry *document.Node
-	why   *refusedError // the first refusal
+	why   *refusedError
 }
 
 type waysQuery struct {
@@ -98,15 +99,17 @@ func (s *survey) asksForReplicas() bool {
 
 // mend declares an entry. If it is the export's, it first drops one by one the arguments that the broker refuses.
 func (s *survey) mend(noun string, entry *document.Node, table amqp.Table, declare func() error) error {
-	for {
+	for mirroringRefused := false; ; {
 		err := declare()
 		refused, isRefusal := errors.AsType[*refusedError](err)
 		if !isRefusal || entry.Source != s.export.path {
 			return err
 		}
-		if len(s.mended) == 0 || s.mended[len(s.mended)-1].entry != entry {
+		isMirroring := strings.HasPrefix(refused.key, "ha-") // those keys stand or fall together, so one reason will do
+		if !isMirroring || !mirroringRefused {
 			s.mended = append(s.mended, mended{noun, entry, refused})
 		}
+		mirroringRefused = mirroringRefused || isMirroring
 		if !table.Has(refused.key) {
 			return err
 		}
