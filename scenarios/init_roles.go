@@ -157,8 +157,11 @@ func (s *survey) isDelayQueue(l *layout, id history.QueueID) bool {
 	case l.catches[id] && !l.published[id]:
 		return len(targets) == 0 && *exchange == "" || leadsTo(func(target history.QueueID) bool { return l.published[target] || leadsBack(target) })
 	}
+	// Beside its target on one exchange, it is more likely another step of the work, with a time limit.
+	q, _ := s.topology.QueueByID(id)
+	beside := slices.ContainsFunc(s.waysFrom(topology.Name{Vhost: q.Vhost, Name: *exchange}, topology.AnyKey), func(w topology.Way) bool { return w.Queue == id })
 	return leadsTo(func(target history.QueueID) bool {
-		return l.published[target] || s.arrivals[target] == nil || s.arrivals[id] == nil
+		return l.published[target] && !beside || s.arrivals[target] == nil || s.arrivals[id] == nil
 	})
 }
 

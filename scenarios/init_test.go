@@ -58,6 +58,10 @@ bindings: [{source: x, destination: q, routing_key: k}, {source: back, destinati
 exchanges: [{name: x}]
 queues: [{name: q, arguments: {x-message-ttl: 9000, ` + dlx + `: x, ` + key + `: gone}}, {name: q.dlq}]
 bindings: [{source: x, destination: q, routing_key: k}, {source: x, destination: q.dlq, routing_key: gone}]`, "x q", "parking queues, so with no consumer: q.dlq"},
+		{"a step with a time limit", `
+exchanges: [{name: x}]
+queues: [{name: q, arguments: {x-message-ttl: 9000, ` + dlx + `: x, ` + key + `: r}}, {name: r}, {name: s}]
+bindings: [{source: x, destination: q, routing_key: q}, {source: x, destination: r, routing_key: r}, {source: x, destination: s}]`, "x q r s", "reaches: [r]"},
 		{"a delay by each message's TTL", "queues: [{name: wait, arguments: {" + dlx + ": '', " + key + ": q}}, {name: q}]", "default-exchange q", "expiration: 1s"},
 		{"a chain", `
 exchanges: [{name: x, type: topic}, {name: y, type: topic, internal: true}, {name: z, type: headers, internal: true}]
