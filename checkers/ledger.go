@@ -31,6 +31,7 @@ type message struct {
 	producer   history.ClientID
 	owed       bool
 	failed     bool
+	confirmed  bool
 	rolledBack bool
 }
 

@@ -9,7 +9,7 @@ import (
 
 var (
 	noLossReads = []history.Kind{
-		history.Sent, history.Forwarded, history.Skipped, history.Released, history.Held,
+		history.Sent, history.Confirmed, history.Forwarded, history.Skipped, history.Released, history.Held,
 		history.Enqueued, history.Refused, history.Removed, history.Restored, history.LeftBehind, history.Delayed,
 	}
 	noLossCauses = []history.Cause{
@@ -56,6 +56,8 @@ func (c *noLoss) observe(e *history.Event) {
 	switch {
 	case e.Kind == history.Sent:
 		c.fates = extend(c.fates, len(c.debts)-1)
+	case e.Kind == history.Confirmed:
+		c.message(e.Message).confirmed = true
 	case e.Kind == history.Held && e.Flags&history.Retained != 0 && c.retain(e):
 	case e.Branch == 0: // not yet routed, so it concerns every branch
 		first, route := c.debtsOf(e.Message)
@@ -284,7 +286,7 @@ func (f *fate) explain(m *message, owes history.Debt) history.Cause {
 		return f.cause
 	case owes.Queue == 0:
 		return history.Unroutable
-	case owes.Unbound:
+	case owes.Unbound || m.confirmed:
 		return history.NotRouted
 	case m.failed:
 		return history.NeverPublished

@@ -10,7 +10,7 @@ import (
 
 func Example() {
 	loaded, err := scenarios.Load(scenarios.Selection{
-		Arguments: []string{"lost-ack-repaired"},
+		Arguments: []string{"lost-ack-unique-key"},
 		Sets:      []string{"consumers.ledger.idempotency=none"},
 	})
 	if err != nil {

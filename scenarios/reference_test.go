@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "rewrite the pages that are made from th
 func checkPage(t *testing.T, path, want string) {
 	t.Helper()
 	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

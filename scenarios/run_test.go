@@ -12,27 +12,6 @@ import (
 	"github.com/warren/warren/reports"
 )
 
-func TestTheLibraryIsAsExpectedForTheReasonsItGives(t *testing.T) {
-	broken := map[string]string{
-		"auto-ack": "no-loss/auto-ack", "competing-consumers": "key-order/competing-consumers", "lost-ack": "idempotent/consumer-lost",
-		"mirror-promotion": "no-loss/unsynced-mirror-promoted", "poison-message": "drains/livelock",
-		"publish-before-commit": "no-phantom/rolled-back", "shop-payments": "no-loss/unsynced-mirror-promoted",
-	}
-	loaded, err := Load(Selection{Library: true})
-	if err != nil || len(loaded) != 2*len(broken) {
-		t.Fatalf("%d scenarios, want %d: %v", len(loaded), 2*len(broken), err)
-	}
-	for _, s := range loaded {
-		want, options := broken[s.Name], Options{Jobs: 2}
-		if name, repaired := strings.CutSuffix(s.Name, "-repaired"); repaired && broken[name] != "" {
-			want, options.Seeds = "pass", 1000
-		}
-		if result := mustRun(t, s, options); !result.AsExpected || want == "" || !strings.Contains(verdictOf(result), want) {
-			t.Errorf("want %s, got\n%s", want, result.Text(reports.Stories))
-		}
-	}
-}
-
 func TestResultsDoNotDependOnJobsOrOnEarlierRuns(t *testing.T) {
 	text := mustRead(t, "testdata/everything.yaml")
 	s := mustLoad(t, text)

@@ -21,6 +21,7 @@ type Process struct {
 // endpoint is a Socket of any frame type.
 type endpoint interface {
 	Close()
+	dropUnwritten()
 	vanish()
 	machineBack()
 	refreshBothEnds()
@@ -42,10 +43,11 @@ func (p *Process) NewTimer(fire func()) *Timer {
 	return &Timer{kernel: p.network.kernel, owner: p, fire: fire}
 }
 
-// Kill ends the process. The machine still sends what was written, then closes its sockets.
+// Kill ends the process. The machine still sends what fitted in its buffers, then closes its sockets.
 func (p *Process) Kill() {
 	p.halt()
 	for len(p.sockets) > 0 {
+		p.sockets[0].dropUnwritten()
 		p.sockets[0].Close()
 	}
 }
@@ -56,6 +58,7 @@ func (p *Process) PowerOff() {
 	p.poweredOn = false
 	p.orphans = append(p.orphans, p.sockets...)
 	for len(p.sockets) > 0 {
+		p.sockets[0].dropUnwritten()
 		p.sockets[0].vanish()
 	}
 }

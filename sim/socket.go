@@ -119,6 +119,29 @@ func (s *Socket[F]) Close() {
 	s.peer.endAt(s.kernel.now + s.travelTime())
 }
 
+// sendBuffer is the most that Linux takes from a program ahead of the wire, by default (tcp_wmem).
+const sendBuffer = 4 << 20
+
+// dropUnwritten loses the frames that a dying program still held, as the machine had no room for them yet.
+func (s *Socket[F]) dropUnwritten() {
+	unwritten := s.wireFreeAt - s.kernel.now - Time(sendBuffer*s.process.network.picosPerByte/1000)
+	if unwritten <= 0 {
+		return
+	}
+	peer, kept := s.peer, 0
+	for segment := range peer.inbound.All() {
+		if segment.at <= peer.lastArrival-unwritten {
+			kept++
+		} else {
+			peer.reportLost(&segment.frame)
+		}
+	}
+	if peer.inbound.Truncate(kept); kept == 0 {
+		peer.dropInbound()
+		peer.awaitNext()
+	}
+}
+
 // Reset destroys what is in flight both ways and tells both ends at once.
 func (s *Socket[F]) Reset() {
 	for _, end := range [...]*Socket[F]{s, s.peer} {

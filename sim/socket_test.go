@@ -170,3 +170,20 @@ func TestFramesWithACostTakeTurnsWithTheirProcess(t *testing.T) {
 	p.wait(time.Second)
 	p.server.expectFrames(t, 6)
 }
+
+func TestWhatDidNotFitInTheSendBufferDiesWithItsProcess(t *testing.T) {
+	for name, die := range map[string]func(*sim.Process){"kill": (*sim.Process).Kill, "power": (*sim.Process).PowerOff} {
+		for size, most := range map[int]int{100_000: 10, 1_000_000: 4, 5_000_000: 0} {
+			p := newPair(1)
+			for range 10 {
+				p.client.send(size)
+			}
+			die(p.client.process)
+			p.wait(time.Hour)
+			got := len(p.server.received)
+			if got > most || name == "kill" && (got != most || len(p.server.disconnected) != 1) || got+len(p.server.lost) != 10 {
+				t.Errorf("%s, %d bytes each: received %v and lost %v, want %d received", name, size, p.server.received, p.server.lost, most)
+			}
+		}
+	}
+}

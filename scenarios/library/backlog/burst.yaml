@@ -1,5 +1,5 @@
-# One instance keeps up with 20 a second with ease, and takes ten minutes over a burst of two and a
-# half.
+# One instance keeps up with 20 a second with ease, and needs several minutes more to work off a burst
+# of two and a half.
 description: A sale brings ten times the usual traffic
 seeds: 3
 queues: [{name: orders}]

@@ -1,5 +1,5 @@
-# When they are back they barely outpace the producer, so the backlog takes days to clear, and a
-# second outage adds to it.
+# When they are back they barely outpace the producer, so the backlog hardly shrinks, and a second
+# outage adds to it.
 description: The consumers are down for four hours, and a million messages pile up
 seeds: 1
 queues: [{name: events}]

@@ -2,7 +2,7 @@
 # reach the delivery limit with it.
 description: One message crashes its consumer, and takes its neighbours with it
 seeds: 30
-broker: {version: "4.2"}
+broker: {version: "4.2", nodes: 3}
 queues: [{name: orders, type: quorum}]
 producers:
   - {name: shop, routing_key: orders, messages: 100, rate: 200/s, persistent: true, confirm: async, window: 32, resend: true}

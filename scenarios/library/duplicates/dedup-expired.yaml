@@ -1,4 +1,4 @@
-# The key lasts a minute. A connection that dies silently takes the broker two or three to notice.
+# The key lasts a minute. A connection that dies silently takes one to three to be noticed.
 description: The dedup key expires before the duplicate comes
 queues: [{name: debits}]
 producers:

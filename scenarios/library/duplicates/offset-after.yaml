@@ -1,5 +1,6 @@
 # After a crash between the two, the consumer resumes at a message that it has applied.
 description: A stream's offset is committed after the effect
+broker: {nodes: 3}
 queues: [{name: ledger.log, type: stream}]
 producers:
   - {name: shop, routing_key: ledger.log, messages: 200, rate: 200/s, confirm: each}

@@ -1,5 +1,6 @@
 # After a crash between the two, the consumer resumes past a message that it never applied.
 description: A stream's offset is committed before the effect
+broker: {nodes: 3}
 queues: [{name: ledger.log, type: stream}]
 producers:
   - {name: shop, routing_key: ledger.log, messages: 200, rate: 200/s, confirm: each}

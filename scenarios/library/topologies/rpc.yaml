@@ -7,4 +7,4 @@ producers:
   - {name: client, routing_key: requests, messages: 100, rate: 100/s, rpc: {reply_to: replies, timeout: 2s, attempts: 5}}
 consumers:
   - {name: server, queue: requests, prefetch: 10, work: 3ms, idempotency: unique-key, publish: {reply: true}}
-chaos: [crash-node, reset-connection, lose-ack, lose-confirm, crash-consumer]
+chaos: [crash-node, reset-connection, lose-ack, crash-consumer]
