@@ -8,9 +8,9 @@ import (
 )
 
 var (
-	keyOrderReads  = []history.Kind{history.Applied}
+	keyOrderReads  = []history.Kind{history.Applied, history.Shelved, history.Errored}
 	keyOrderCauses = slices.Concat(repeatCauses,
-		[]history.Cause{history.CompetingConsumers, history.ConcurrentWorkers, history.BrokerReordered})
+		[]history.Cause{history.CompetingConsumers, history.ConcurrentWorkers, history.BrokerReordered, history.SetAside})
 )
 
 // keyOrder holds when each group's first effects of owed messages come, for each producer and key,
@@ -18,6 +18,8 @@ var (
 type keyOrder struct {
 	*ledger
 	effects [][]firstEffect // by group, in the order they happened
+
+	shelved, failed []history.MessageSet // by group
 }
 
 type firstEffect struct {
@@ -25,22 +27,32 @@ type firstEffect struct {
 	delivery uint32
 	client   history.ClientID
 	again    history.Cause
+	setAside bool
 }
 
 func newKeyOrder(l *ledger) checker {
-	return &keyOrder{ledger: l, effects: make([][]firstEffect, len(l.groups))}
+	groups := len(l.groups)
+	return &keyOrder{l, make([][]firstEffect, groups), make([]history.MessageSet, groups), make([]history.MessageSet, groups)}
 }
 
 func (c *keyOrder) observe(e *history.Event) {
-	if !c.isFirstEffect || c.message(e.Message).key == 0 || c.groupOf(e).Effect == history.NoEffect {
-		return
+	switch index := c.cast.Clients[e.Client].Group; {
+	case c.message(e.Message).key == 0:
+	case e.Kind == history.Shelved:
+		c.shelved[index].Add(e.Message)
+	case e.Kind == history.Errored:
+		c.failed[index].Add(e.Message)
+	case c.isFirstEffect && c.groupOf(e).Effect != history.NoEffect:
+		c.effects[index] = append(c.effects[index], c.describe(e, index))
 	}
-	effect := firstEffect{message: e.Message, client: e.Client}
+}
+
+func (c *keyOrder) describe(e *history.Event, group int) firstEffect {
+	effect := firstEffect{message: e.Message, client: e.Client, setAside: c.shelved[group].Has(e.Message) && c.failed[group].Has(e.Message)}
 	if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
 		effect.delivery, effect.again = c.debts[i].lastDelivery, c.debts[i].again
 	}
-	index := c.cast.Clients[e.Client].Group
-	c.effects[index] = append(c.effects[index], effect)
+	return effect
 }
 
 func (c *keyOrder) conclude(found *findings) {
@@ -70,6 +82,8 @@ func whyLate(late, ahead firstEffect) history.Cause {
 	switch {
 	case late.delivery > ahead.delivery:
 		return cmp.Or(late.again, history.BrokerReordered)
+	case late.setAside:
+		return history.SetAside
 	case late.client != ahead.client:
 		return history.CompetingConsumers
 	}

@@ -189,6 +189,12 @@ func (l *ledger) isSuperseded(group int, id history.MessageID) bool {
 	return m.key != 0 && *l.groups[group].newest.at(m) > m.order
 }
 
+// wasRightToSkip does not take the consumer's word: the group must have applied the message,
+// or a later value of a key that it overwrites.
+func (l *ledger) wasRightToSkip(group int, id history.MessageID) bool {
+	return l.groups[group].applied.Has(id) || l.isSuperseded(group, id)
+}
+
 func (l *ledger) message(id history.MessageID) *message {
 	if int(id) >= len(l.messages) {
 		l.messages = extend(l.messages, int(id))

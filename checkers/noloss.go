@@ -168,7 +168,7 @@ func (c *noLoss) passOn(f *fate, e *history.Event) {
 
 func (c *noLoss) conclude(found *findings) {
 	for s := range c.skips {
-		if c.wasRightToSkip(s) {
+		if c.wasRightToSkip(s.group, s.message) {
 			c.fates[s.debt].covered = true
 		}
 	}
@@ -268,12 +268,6 @@ func (c *noLoss) coverSplits(id history.MessageID, first int, route history.Rout
 			}
 		}
 	}
-}
-
-// wasRightToSkip does not take the consumer's word: the group must have applied the message,
-// or a later value of a key that it overwrites.
-func (c *noLoss) wasRightToSkip(s skip) bool {
-	return c.groups[s.group].applied.Has(s.message) || c.isSuperseded(s.group, s.message)
 }
 
 func (f *fate) explain(m *message, owes history.Debt) history.Cause {

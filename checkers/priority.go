@@ -7,12 +7,12 @@ import (
 )
 
 var (
-	priorityReads  = []history.Kind{history.Owed, history.Applied}
+	priorityReads  = []history.Kind{history.Sent, history.Owed, history.Applied, history.Removed}
 	priorityCauses = []history.Cause{history.Overtaken}
 )
 
 // priority holds when a group applies no more than its bound of lower priorities between a message's being owed
-// and its first effect.
+// and its first effect, or its being dead-lettered for having waited too long.
 type priority struct {
 	*ledger
 	levels []uint8      // that any route has
@@ -53,24 +53,37 @@ func (c *priority) appliedBelow(race *overtakes, priority uint8) (count uint32) 
 }
 
 func (c *priority) observe(e *history.Event) {
-	own := c.cast.Urgencies[c.message(e.Message).route].Priority
-	if e.Kind == history.Owed {
+	urgency := c.cast.Urgencies[c.message(e.Message).route]
+	switch {
+	case e.Kind == history.Sent && urgency.Awaited, e.Kind == history.Owed && !urgency.Awaited:
 		for _, race := range c.races {
 			if race != nil {
 				race.atStart = extend(race.atStart, int(e.Message))
-				race.atStart[e.Message] = 1 + c.appliedBelow(race, own)
+				race.atStart[e.Message] = 1 + c.appliedBelow(race, urgency.Priority)
 			}
 		}
-		return
-	}
-	race := c.races[c.cast.Clients[e.Client].Group]
-	if race == nil || !c.isFirstEffect {
-		return
-	}
-	if race.applied[own]++; int(e.Message) < len(race.atStart) && race.atStart[e.Message] != 0 {
-		if ahead := int64(1 + c.appliedBelow(race, own) - race.atStart[e.Message]); ahead > int64(*c.groupOf(e).MaxOvertakes) {
-			c.found.add(Violation{Queue: e.Queue, Cause: history.Overtaken, Message: e.Message, Client: e.Client, Extent: ahead})
+	case e.Kind == history.Applied && c.isFirstEffect:
+		if group := c.cast.Clients[e.Client].Group; c.races[group] != nil {
+			c.races[group].applied[urgency.Priority]++
+			c.endWait(group, e, urgency.Priority)
 		}
+	case e.Kind == history.Removed && e.Flags&history.DeadLettered != 0 && (e.Cause == history.Expired || e.Cause == history.Overflow):
+		for group, race := range c.races { // x-death would show all that this reads
+			if race != nil && c.cast.Groups[group].Queue == e.Queue && !c.groups[group].applied.Has(e.Message) {
+				c.endWait(group, e, urgency.Priority)
+			}
+		}
+	}
+}
+
+func (c *priority) endWait(group int, e *history.Event, priority uint8) {
+	race := c.races[group]
+	if int(e.Message) >= len(race.atStart) || race.atStart[e.Message] == 0 {
+		return
+	}
+	if ahead := int64(1 + c.appliedBelow(race, priority) - race.atStart[e.Message]); ahead > int64(*c.cast.Groups[group].MaxOvertakes) {
+		c.found.add(Violation{Queue: e.Queue, Cause: history.Overtaken, Message: e.Message, Client: e.Client, Extent: ahead})
+		race.atStart[e.Message] = 0
 	}
 }
 

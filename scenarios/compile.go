@@ -103,6 +103,8 @@ func (c *compiler) compileBroker() error {
 		c.note("partition_handling has no effect on RabbitMQ %s, whose metadata is in Khepri", profile.Name)
 		f.Broker.PartitionHandling = broker.Ignore
 	}
+	c.noteIdle(c.tree.Get("database"), "the database", conflict{f.Database.Connections == 0, "timeout", "connections"})
+	c.noteIdle(c.tree.Get("cache"), "the cache", conflict{f.Cache.Connections == 0, "timeout", "connections"})
 	if f.Broker.WhatIfSynced {
 		c.note("what_if_synced is a what-if: no setting of RabbitMQ makes a classic queue sync before it confirms")
 		profile = new(*profile)

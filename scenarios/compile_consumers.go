@@ -26,6 +26,14 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 	if err := firstError(needs(source, "consumer", "queue"), checkLimits(source, &config), checkCombinations(source, &config)); err != nil {
 		return err
 	}
+	uses := func(strategies ...app.Strategy) bool { return slices.Contains(strategies, config.Idempotency) }
+	c.noteIdle(source, config.Name,
+		conflict{uses(app.NoStrategy, app.Version, app.Upsert), "dedup_by", "an idempotency that looks at ids"},
+		conflict{!uses(app.SetNX, app.Lease), "dedup_ttl", "idempotency: setnx or lease"},
+		conflict{!uses(app.Lease, app.Lock), "lease", "idempotency: lease or lock"},
+		conflict{config.MaxDeaths == 0, "on_max_deaths", "max_deaths"},
+		conflict{c.file.Database.Shards == 1 && c.file.Cache.Shards == 1, "shard_by", "a store that has shards"},
+	)
 	p := party{name: config.Name, role: fault.Consumers, sites: config.Sites()}
 	if err := c.addParty(source, &config.ClientConfig, p, len(c.cast.Groups), config.InstanceNames()); err != nil {
 		return err

@@ -42,6 +42,12 @@ func (c *compiler) addProducer(entry *producerEntry) error {
 	if err := firstError(checkProducer(source, &config), schedule(source, &config)); err != nil {
 		return err
 	}
+	unheard := config.Confirm == app.NoConfirms
+	c.noteIdle(source, config.Name,
+		conflict{unheard && config.Resend, "resend", "confirms"}, conflict{unheard, "confirm_timeout", "confirms"},
+		conflict{config.Confirm != app.ConfirmAsync && config.RPC == nil, "window", "confirm: async or rpc"},
+		conflict{!config.Resend, "attempts", "resend"},
+	)
 	processes := []string{config.Name}
 	if config.Outbox != nil {
 		config.Commit = app.BeforePublish
@@ -76,6 +82,15 @@ func firstConflict(source *document.Node, conflicts ...conflict) error {
 		}
 	}
 	return nil
+}
+
+// noteIdle tells of keys that are written but lack what they act on. They are no error, so that one --set can turn that off.
+func (c *compiler) noteIdle(source *document.Node, owner string, idle ...conflict) {
+	for _, each := range idle {
+		if each.holds && source.Get(each.key) != nil {
+			c.note("%s of %s has no effect without %s", each.key, owner, each.why)
+		}
+	}
 }
 
 func checkProducer(source *document.Node, p *app.ProducerConfig) error {
@@ -195,7 +210,9 @@ func (c *compiler) addForm(source *document.Node, form *messageForm, config *app
 		fillPlaceholders(content, i+1, i%max(1, config.Shards)+1)
 		config.Variants = append(config.Variants, app.Variant{Content: content, DueAfter: dueAfter, Route: uint32(len(c.originations))})
 		c.originations = append(c.originations, origination{config.Vhost, content, reaches})
-		c.cast.Urgencies = append(c.cast.Urgencies, history.Urgency{Priority: form.Priority, DueAfter: dueAfter, Deadline: form.Deadline})
+		c.cast.Urgencies = append(c.cast.Urgencies, history.Urgency{
+			Priority: form.Priority, Awaited: config.RPC != nil, DueAfter: dueAfter, Deadline: form.Deadline,
+		})
 	}
 	return nil
 }

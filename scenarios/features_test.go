@@ -106,3 +106,45 @@ func TestAScenarioIsLaidOverItsBase(t *testing.T) {
 		}
 	}
 }
+
+func TestFeaturesHoldInCombination(t *testing.T) {
+	const (
+		fanOut = "exchanges=[{name: x, type: fanout}] ; bindings=[{source: x, destination: q}, {source: x, destination: r}] ; p.exchange=x ; p.deadline=1s ; " +
+			`queues=[{name: q}, {name: dead}, {name: r, arguments: {x-message-ttl: 500, x-dead-letter-exchange: "", x-dead-letter-routing-key: dead}}] ; `
+		starved = `queues=[{name: q, arguments: {x-dead-letter-exchange: "", x-dead-letter-routing-key: dead}}, {name: dead}] ; ` +
+			"c.prefetch=1 ; c.max_overtakes=5 ; producers=[{name: bulk, routing_key: q, messages: 200}, " +
+			"{name: urgent, routing_key: q, priority: 5, messages: 5, start: 100ms, expiration: 500ms}]"
+		pika    = "c.client=pika ; c.prefetch=1 ; p.messages=10 ; "
+		relayed = "q.x-max-length=3 ; q.x-overflow=reject-publish ; p.rate=500/s ; p.keys=2 ; p.outbox={every: 100ms} ; c.prefetch=1 ; c.work=1ms ; "
+	)
+	checkVerdicts(t, []verdictCase{
+		{"a batch submitted twice has new ids", "p.batch={size: 2} ; p.submit_twice=50%", "idempotent/resent"},
+		{"but the same business ids", "p.batch={size: 2} ; p.submit_twice=50% ; c.dedup_by=business-id", "pass"},
+		{"a deadline binds each branch", fanOut + "consumers=[{name: c, queue: q}, {name: d, queue: r, start: 1h}]", "deadline/never-applied"},
+		{"but none that nobody reads", fanOut, "pass"},
+		{"or a superseded value", "p.keys=2 ; p.deadline=1h ; c.workers=4 ; c.work={uniform: [1ms, 90ms]} ; c.effect=set ; c.idempotency=version ; check=[deadline]", "pass"},
+		{"a request is overtaken before it is owed", "p.resend=false ; p.window=null ; p.rpc={} ; p.mix=[{weight: 9}, {priority: 5}] ; " +
+			"c.work=30ms ; c.max_overtakes=3 ; c.publish={reply: true}", "priority/overtaken"},
+		{"starved until it expires", starved, "priority/overtaken"},
+		{"short handlers let heartbeats out", pika + "c.work=25s", "pass"},
+		{"short steps of one handler do not", pika + "c.work=25s ; p.batch={size: 10} ; check=[drains]", "drains/not-consuming"},
+		{"a relay that does not wait reorders", relayed, "key-order/resent"},
+		{"one that waits for each key does not", relayed + "p.one_per_key=true", "pass"},
+		{"a batch is retried in its order", "p.keys=1 ; c.prefetch=10 ; c.batch={size: 10, wait: 100ms} ; c.retry={attempts: 100, delay: 1ms} ; c.fail.transient=5%", "pass"},
+		{"nobody waits for a rolled-back predecessor", "p.keys=2 ; p.outbox={} ; p.rollback=10% ; c.wait_for_predecessor=10ms", "pass"},
+		{"compensation comes late", "p.keys=1 ; c.on_error=park ; c.compensate={} ; c.fail.transient=5%", "key-order/set-aside"},
+	})
+}
+
+func TestNotesAreTrue(t *testing.T) {
+	for settings, want := range map[string]string{
+		"p.confirm=each":       "window of p has no effect without confirm: async or rpc",
+		"c.dedup_ttl=1s":       "dedup_ttl of c has no effect without idempotency: setnx or lease",
+		"database.timeout=1ms": "timeout of the database has no effect without connections",
+		"p.rate=null ; c.defer={store: cache} ; faults=[{kind: crash-consumer, target: c, at: 1200ms}]": "",
+	} {
+		if got := strings.Join(trialOf(t, settings).Notes, "\n"); got != want {
+			t.Errorf("%s: got %q, want %q", settings, got, want)
+		}
+	}
+}

@@ -16,6 +16,7 @@ type paths struct {
 	queues    map[history.QueueID]bool
 	exchanges map[topology.Name][]*amqp.Content // with the forms in which a message gets there
 	branches  map[history.QueueID]history.Debt
+	read      map[history.QueueID]bool // the roots of the branches on which some consumer has an effect
 
 	topology *topology.Topology
 	arrivals []arrival // yet to be followed
@@ -29,7 +30,8 @@ type arrival struct {
 
 func (s *Scenario) pathsOf(t *topology.Topology, from *origination) *paths {
 	p := &paths{
-		queues: map[history.QueueID]bool{}, exchanges: map[topology.Name][]*amqp.Content{}, branches: map[history.QueueID]history.Debt{}, topology: t,
+		queues: map[history.QueueID]bool{}, exchanges: map[topology.Name][]*amqp.Content{}, branches: map[history.QueueID]history.Debt{},
+		read: map[history.QueueID]bool{}, topology: t,
 	}
 	p.publish(from.vhost, from.content, func(id history.QueueID) history.QueueID { return id })
 
@@ -110,7 +112,13 @@ func (s *Scenario) followConsumers(p *paths, a arrival) {
 	var readers []history.QueueID
 	for i := range s.cast.Groups {
 		group, config := &s.cast.Groups[i], &s.plan.Consumers[i]
-		if group.Queue != a.queue || group.Share == 0 || group.Stream && !s.filters[i].Passes(a.content) {
+		if group.Queue != a.queue || group.Stream && !s.filters[i].Passes(a.content) {
+			continue
+		}
+		if group.Effect != history.NoEffect {
+			p.read[a.branch.Root()] = true
+		}
+		if group.Share == 0 {
 			continue
 		}
 		share := p.open(group.ShareOf(a.branch))
@@ -142,6 +150,10 @@ func (p *paths) forward(a arrival, consumer *app.ConsumerConfig, route *app.Onwa
 // debts returns what the messages owe.
 func (p *paths) debts(reaches []history.QueueID) history.Route {
 	debts := maps.Clone(p.branches)
+	for branch, debt := range debts {
+		debt.Unread = !p.read[branch.Root()]
+		debts[branch] = debt
+	}
 	for _, id := range reaches {
 		if _, routed := debts[id]; !routed {
 			debts[id] = history.Debt{Queue: id, Unbound: true, Indirect: p.queues[id]}

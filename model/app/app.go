@@ -33,6 +33,7 @@ type Env struct {
 	clients     []*Client
 	producers   []*producer
 	groups      []*group
+	batchIDs    map[uint32]uint32 // from a fresh id of a batch to that of its first message
 	batches     map[history.MessageID][]history.MessageID
 	extraIDs    uint32 // given out above those of the messages
 	readsStamps bool
@@ -103,11 +104,24 @@ func (e *Env) newID() uint32 {
 
 func (e *Env) newBatch(items []history.MessageID) history.MessageID {
 	if e.batches == nil {
-		e.batches = map[history.MessageID][]history.MessageID{}
+		e.batches, e.batchIDs = map[history.MessageID][]history.MessageID{}, map[uint32]uint32{}
 	}
 	id := history.MessageID(e.newID())
 	e.batches[id] = items
 	return id
+}
+
+// idInBatch returns the message-id of one of a batch's messages, which is fresh whenever the batch's is.
+func (e *Env) idInBatch(batch *amqp.Message, index int) uint32 {
+	items := e.batches[batch.Business]
+	if batch.ID == uint32(batch.Business) {
+		return uint32(items[index])
+	}
+	if e.batchIDs[batch.ID] == 0 {
+		e.batchIDs[batch.ID] = e.newID()
+		e.extraIDs += uint32(len(items) - 1)
+	}
+	return e.batchIDs[batch.ID] + uint32(index)
 }
 
 // itemsOf returns the messages in a batch, or any other message by itself, in the room given.

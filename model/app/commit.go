@@ -53,7 +53,7 @@ func (p *producer) commitNext() {
 		p.note(history.Owed, id)
 		p.outbox.insert(id)
 	} else {
-		p.note(history.RolledBack, id).Cause = why
+		p.rollBack(id, why)
 	}
 	switch {
 	case !call.Answered:
@@ -69,4 +69,9 @@ func (p *producer) commitNext() {
 	if !call.Answered || p.pass(AfterCommit, id) {
 		p.pump()
 	}
+}
+
+func (p *producer) rollBack(id history.MessageID, why history.Cause) {
+	p.note(history.RolledBack, id).Cause = why
+	p.source.undone.Add(id)
 }

@@ -27,7 +27,7 @@ type ConsumerConfig struct {
 	Work     Work         `yaml:"work" default:"1ms" doc:"A handler's own time. Or {uniform: [1ms, 5ms]}, or {exponential: 2ms}"`
 	BlocksIO bool         `yaml:"blocks_io" default:"false" doc:"Handlers run on the connection's thread, which sends no heartbeats meanwhile"`
 	Batch    *BatchConfig `yaml:"batch" doc:"Handle several deliveries with one database write"`
-	Defer    *ShelfConfig `yaml:"defer" doc:"Only store each message and acknowledge; a timer handles them later"`
+	Defer    *ShelfConfig `yaml:"defer" doc:"Only store each message and acknowledge; a timer handles them later. The error policies then apply only to storing it"`
 
 	HoldUntilDue       bool     `yaml:"hold_until_due" default:"false" doc:"Keep a delivery in memory, unacknowledged, until its due_after is over"`
 	WaitForPredecessor sim.Time `yaml:"wait_for_predecessor" usual:"it does not" doc:"Ask the database this often until the key's previous message has been applied"`

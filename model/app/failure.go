@@ -49,7 +49,7 @@ func (r *RetryConfig) waitAfter(attempts int) sim.Time {
 }
 
 func (w *worker) handleFailure() {
-	c, it := w.consumer, w.item()
+	c, it := w.consumer, w.unit()[w.culprit]
 	d := &w.deliveries[it.delivery]
 	c.noteDelivery(history.Errored, &it.Message, w.failure)
 	policy, permanent := w.policy(d)
@@ -66,6 +66,9 @@ func (w *worker) handleFailure() {
 		d.tries++
 		w.finish(w.failure)
 	default:
+		unit := w.unit() // the culprit goes first, as some policies deal with it alone
+		copy(unit[1:], unit[:w.culprit])
+		unit[0] = it
 		w.giveUp(d, policy)
 	}
 }

@@ -111,7 +111,7 @@ func awaitPredecessor(w *worker) outcome {
 		return w.heard(store.Call{})
 	}
 	id := w.item().Business
-	if previous := w.consumer.env.sourceOf(id).stampOf(id).previous; previous != 0 && !w.consumer.applied.Has(previous) {
+	if previous := w.consumer.env.sourceOf(id).predecessor(id); previous != 0 && !w.consumer.applied.Has(previous) {
 		return stalled
 	}
 	return proceed

@@ -99,7 +99,7 @@ func newPublisher(c *consumer) *publisher {
 // forward is the step that publishes a worker's unit.
 func (w *worker) forward(route *Onward) outcome {
 	c, p := w.consumer, w.consumer.publisher
-	if !p.link.online {
+	if w.yieldIO(); !p.link.online {
 		p.offline = append(p.offline, w)
 		return waiting
 	}

@@ -37,7 +37,7 @@ type row struct {
 	at sim.Time
 }
 
-// relay reads rows, publishes them all, waits for the answers, and marks those that were confirmed.
+// relay reads rows, publishes them as its producer's settings allow, and marks those that were confirmed.
 type relay struct {
 	*Client
 	outbox *outbox
@@ -48,7 +48,9 @@ type relay struct {
 
 	busy      bool
 	full      bool // its last read left rows behind
+	unsent    []history.MessageID
 	confirmed []history.MessageID
+	openKeys  map[uint32]history.Cause // under one_per_key: why a key's last publish failed, or NoCause while it waits
 	poll      *sim.Timer
 	write     *sim.Timer
 }
@@ -61,7 +63,7 @@ func newOutbox(p *producer) *outbox {
 	o := &outbox{source: p.source}
 	for i := range config.Outbox.Relays {
 		name := "producer " + config.RelayName(i+1)
-		r := &relay{outbox: o, config: config.Outbox, random: p.env.Network.Kernel().Stream("polls of " + name)}
+		r := &relay{outbox: o, config: config.Outbox, openKeys: map[uint32]history.Cause{}, random: p.env.Network.Kernel().Stream("polls of " + name)}
 		r.Client = p.env.newClient(name, &config.ClientConfig, r)
 		r.link = r.newLink(r)
 		r.sender = newSender(r.link, r, config.Confirm, config.ConfirmTimeout)
@@ -129,23 +131,43 @@ func (r *relay) schedule(futile bool) {
 }
 
 func (r *relay) read() {
-	o, taken := r.outbox, 0
+	o := r.outbox
 	r.busy, r.full = true, false
+	clear(r.openKeys)
 	if r.env.Database.Call().Answered {
 		for i := 0; i < o.rows.Len() && o.rows.At(i).at+r.config.MinAge <= r.env.now() && !r.full; i++ {
 			if id := o.rows.At(i).id; !o.marked.Has(id) {
-				if !r.publish(id) {
-					return
-				}
-				taken++
-				r.full = taken == r.config.Limit
+				r.unsent = append(r.unsent, id)
+				r.full = len(r.unsent) == r.config.Limit
 			}
+		}
+	}
+	r.carryOn()
+}
+
+// publishMore reports whether the relay lives on. The rows behind a failed one of their key wait for the next read.
+func (r *relay) publishMore() bool {
+	source := r.outbox.source
+	for len(r.unsent) > 0 && r.link.online && !r.sender.closed && r.sender.unconfirmed.Len() < source.config.publishWindow() {
+		id := r.unsent[0]
+		why, open := r.openKeys[source.key(id)]
+		if open && why == history.NoCause {
+			break
+		}
+		if r.unsent = r.unsent[1:]; open {
+			continue
+		}
+		if source.config.OnePerKey && source.config.Confirm != NoConfirms {
+			r.openKeys[source.key(id)] = history.NoCause
+		}
+		if !r.publish(id) {
+			return false
 		}
 	}
 	if r.sender.round > 0 {
 		r.sender.closeRound()
 	}
-	r.carryOn()
+	return true
 }
 
 // publish reports whether the relay lives on.
@@ -164,13 +186,18 @@ func (r *relay) publish(id history.MessageID) bool {
 
 // answered implements senderOwner.
 func (r *relay) answered(out *outgoing, why history.Cause) {
-	if why == history.NoCause {
+	source := r.outbox.source
+	if key := source.key(out.Business); why == history.NoCause {
 		r.confirmed = append(r.confirmed, out.Business)
+		delete(r.openKeys, key)
+	} else if source.config.OnePerKey {
+		r.openKeys[key] = why
 	}
 }
 
 func (r *relay) carryOn() {
-	if r.busy && r.sender.unconfirmed.Len() == 0 && !r.write.IsSet() {
+	if r.busy && r.publishMore() && r.sender.unconfirmed.Len() == 0 && !r.write.IsSet() {
+		r.unsent = nil
 		r.write.SetAfter(r.env.Database.Latency)
 	}
 }
@@ -205,7 +232,7 @@ func (r *relay) wentOffline() {
 }
 
 func (r *relay) died() {
-	r.busy, r.confirmed = false, nil
+	r.busy, r.unsent, r.confirmed = false, nil, nil
 	r.sender.forget()
 }
 

@@ -78,21 +78,26 @@ func (e *Env) AddProducer(config *ProducerConfig) {
 	e.rows += uint32(max(config.Keys, config.Messages))
 }
 
+// publishWindow returns how many publishes may be unanswered at once.
+func (c *ProducerConfig) publishWindow() int {
+	switch {
+	case c.RPC != nil || c.Confirm == ConfirmAsync:
+		return cmp.Or(c.Window, math.MaxInt32)
+	case c.Confirm == NoConfirms:
+		return math.MaxInt32
+	}
+	return c.ConfirmEvery
+}
+
 // window returns how many messages may be unfinished at once.
 func (c *ProducerConfig) window() int {
-	publishes := c.ConfirmEvery
 	switch {
 	case c.Outbox != nil && !c.Outbox.Direct:
-		return math.MaxInt
-	case c.RPC != nil || c.Confirm == ConfirmAsync:
-		publishes = cmp.Or(c.Window, math.MaxInt32)
-	case c.Confirm == NoConfirms:
-		return math.MaxInt
+		return math.MaxInt32
+	case c.Batch != nil:
+		return int(min(int64(c.publishWindow())*int64(c.Batch.Size), math.MaxInt32))
 	}
-	if c.Batch != nil {
-		return int(min(int64(publishes)*int64(c.Batch.Size), math.MaxInt32))
-	}
-	return publishes
+	return c.publishWindow()
 }
 
 func (p *producer) started() { p.pump() }
@@ -257,7 +262,7 @@ func (p *producer) giveUp(out *outgoing, why history.Cause) {
 	}
 	for _, id := range p.env.itemsOf(out.Business, &[1]history.MessageID{}) {
 		if p.config.Commit == AfterPublish {
-			p.note(history.RolledBack, id).Cause = why
+			p.rollBack(id, why)
 		}
 		if !p.outbox.holds(id) {
 			p.note(history.Failed, id).Cause = why
@@ -340,6 +345,9 @@ func (p *producer) died() {
 		p.giveUp(&out, history.ClientCrashed)
 	}
 	p.ready, p.deferred = nil, nil
+	for c := range p.committing.All() {
+		p.source.undone.Add(c.id)
+	}
 	p.committing.Truncate(0)
 	p.packer.forget()
 	if p.caller.forget(); p.sender != nil {

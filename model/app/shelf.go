@@ -95,6 +95,8 @@ func (s *shelf) put(d *delivery) {
 func (s *shelf) abandon(d *delivery) {
 	if s.config.Store == Database {
 		s.put(d)
+	} else {
+		s.group.instances[0].noteDelivery(history.Released, &d.Message, history.ClientCrashed)
 	}
 }
 

@@ -20,6 +20,7 @@ type source struct {
 	// Only if some consumer reads them.
 	stamps    []stamp
 	lastOfKey []history.MessageID
+	undone    history.MessageSet // rolled back, and their place in the key's sequence with them
 }
 
 // stamp is what a producer writes into a body that depends on the run.
@@ -111,3 +112,12 @@ func (s *source) stamp(id history.MessageID, due sim.Time) {
 }
 
 func (s *source) stampOf(id history.MessageID) stamp { return s.stamps[id-s.first] }
+
+// predecessor returns the message before one of its key, or zero.
+func (s *source) predecessor(id history.MessageID) history.MessageID {
+	previous := s.stampOf(id).previous
+	for previous != 0 && s.undone.Has(previous) {
+		previous = s.stampOf(previous).previous
+	}
+	return previous
+}

@@ -34,6 +34,8 @@ type worker struct {
 	work     sim.Time
 	attempts int
 	failure  history.Cause
+	culprit  int           // the item of the unit that failed
+	heldIO   sim.Time      // since the connection last had its thread
 	undo     func(*worker) // gives back a claim if the handler fails
 	lock     *store.Table  // where its open transaction holds a row
 	lockedAt uint32
@@ -59,7 +61,7 @@ func (w *worker) start(from *deque.Deque[delivery], count int) {
 			continue
 		}
 		for j, id := range c.env.batches[d.Business] {
-			message := amqp.Message{Business: id, ID: uint32(id), Branch: d.Branch, Content: d.Content}
+			message := amqp.Message{Business: id, ID: c.env.idInBatch(&d.Message, j), Branch: d.Branch, Content: d.Content}
 			w.items = append(w.items, item{message, i, j == len(c.env.batches[d.Business])-1})
 		}
 	}
@@ -106,7 +108,7 @@ func (c *consumer) traitsOf(id history.MessageID) sim.Rand {
 }
 
 func (w *worker) run(p *program, after sim.Time) {
-	w.program, w.next, w.failure, w.undo = p, 0, history.NoCause, nil
+	w.program, w.next, w.failure, w.culprit, w.undo = p, 0, history.NoCause, 0, nil
 	w.schedule(after)
 }
 
@@ -128,17 +130,23 @@ func (w *worker) schedule(wait sim.Time) {
 }
 
 func (w *worker) sleep(span sim.Time) {
-	if c := w.consumer; c.config.BlocksIO && span > c.config.Heartbeat/2 && c.lost < livelockAttempts {
-		c.link.setAsleep(true)
+	if c := w.consumer; c.config.BlocksIO && c.lost < livelockAttempts && !c.link.asleep {
+		if w.heldIO += span; w.heldIO > c.config.Heartbeat/2 {
+			c.link.setAsleep(true)
+		}
 	}
 	w.timer.SetAfter(span)
 }
 
+// yieldIO gives the connection its thread back, as a handler does when it returns, settles or publishes.
+func (w *worker) yieldIO() {
+	if w.heldIO = 0; w.consumer.link.asleep {
+		w.consumer.link.setAsleep(false)
+	}
+}
+
 func (w *worker) advance() {
 	c := w.consumer
-	if c.link.asleep {
-		c.link.setAsleep(false)
-	}
 	if w.failure != history.NoCause || w.next == len(w.program.steps) {
 		w.conclude()
 		return
@@ -205,12 +213,14 @@ func (w *worker) moveOn(finished int) {
 }
 
 func (w *worker) settleAll(method amqp.Method, flags amqp.Flags) {
+	w.yieldIO()
 	for i := range w.deliveries {
 		w.consumer.settle(&w.deliveries[i], method, flags)
 	}
 }
 
 func (w *worker) finish(cause history.Cause) {
+	w.yieldIO()
 	w.end(cause)
 	w.consumer.watchShelves()
 	w.consumer.dispatch(w.lane)
@@ -231,7 +241,7 @@ func (w *worker) end(cause history.Cause) {
 			c.shelves[d.shelf].put(d)
 		}
 	}
-	w.busy, w.inLine, w.forwarding = false, false, forwarding{round: w.round + 1}
+	w.busy, w.inLine, w.heldIO, w.forwarding = false, false, 0, forwarding{round: w.round + 1}
 	w.timer.SetBackground(false)
 	c.running, c.inHand = c.running-1, c.inHand-len(w.deliveries)
 	w.lane.idle = append(w.lane.idle, w)
@@ -249,14 +259,13 @@ func (w *worker) fail(cause history.Cause) outcome {
 	return failed
 }
 
-// attempt draws whether the handler's own work fails on its unit. An item that does is moved to the front.
+// attempt draws whether the handler's own work fails on its unit.
 func (w *worker) attempt() outcome {
 	c, fail := w.consumer, &w.consumer.config.Fail
 	if *fail == (Failures{}) {
 		return proceed
 	}
-	unit := w.unit()
-	for i, each := range unit {
+	for i, each := range w.unit() {
 		traits := c.traitsOf(each.Business)
 		if poison := traits.Fork(0); poison.Hits(fail.Poison) {
 			w.failure = history.Poison
@@ -265,8 +274,7 @@ func (w *worker) attempt() outcome {
 		} else {
 			continue
 		}
-		copy(unit[1:], unit[:i])
-		unit[0] = each
+		w.culprit = i
 		return failed
 	}
 	return proceed

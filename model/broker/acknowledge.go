@@ -96,7 +96,11 @@ func (ch *channel) settleAlike(run []settlement) *amqp.Error {
 	if len(run) > 1 {
 		slices.SortFunc(run, func(a, b settlement) int {
 			x, y := ch.deliveries.find(a.tag), ch.deliveries.find(b.tag)
-			return cmp.Or(compareConsumers(x, y), cmp.Compare(y.priority, x.priority), cmp.Compare(a.tag, b.tag))
+			byPriority := cmp.Compare(y.priority, x.priority)
+			if x.by == nil {
+				byPriority = 0 // each basic.get is a consumer of its own
+			}
+			return cmp.Or(compareConsumers(x, y), byPriority, cmp.Compare(a.tag, b.tag))
 		})
 	}
 	for i, each := range run {

@@ -147,7 +147,7 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 	}
 	ch.node.delay(message, r, relayed)
 	ch.sendReplies(message, r)
-	if len(r.queues)+len(r.delays) == 0 {
+	if len(r.queues)+len(r.delays)+len(r.replies) == 0 {
 		ch.noteRefused(message, history.Unroutable)
 	}
 	if !routed && flags.Has(amqp.Mandatory) {

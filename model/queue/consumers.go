@@ -37,6 +37,7 @@ type Consumer struct {
 type consumer struct {
 	Consumer
 	order  uint64 // of subscription
+	exit   uint64 // when it last left the rotation
 	credit int    // how many more it may be sent
 	held   int
 
@@ -151,7 +152,7 @@ func (q *Queue) settled(c *consumer) {
 		c.credit = min(c.credit, c.Prefetch)
 	}
 	if !c.inLine {
-		q.enlist(c)
+		q.reinstate(c)
 	}
 	if c.yielding && c.held == 0 {
 		c.yielding, q.active = false, nil

@@ -41,7 +41,8 @@ func (c *consumer) isAllowed() bool {
 // rotation is the consumers whose turn will come: by priority, then round robin.
 type rotation struct {
 	lines   []line      // highest priority first
-	limited []*consumer // refused by their Limiter
+	limited []*consumer // refused by their Limiter, in the order that they left their line
+	exits   uint64
 }
 
 type line struct {
@@ -80,6 +81,17 @@ func (q *Queue) enlist(c *consumer) {
 	}
 }
 
+// reinstate is for a consumer that has credit again. If its channel is limited it keeps its place among those that wait.
+func (q *Queue) reinstate(c *consumer) {
+	r := &q.rotation
+	if len(r.limited) == 0 || !r.isLimited(c.Channel) {
+		q.enlist(c)
+		return
+	}
+	place, _ := slices.BinarySearchFunc(r.limited, c, func(a, b *consumer) int { return cmp.Compare(a.exit, b.exit) })
+	r.limited, c.inLine = slices.Insert(r.limited, place, c), true
+}
+
 // Resume offers deliveries again to the consumers of a channel whose Limiter has room.
 func (q *Queue) Resume(now time.Duration, channel Channel) {
 	q.rotation.limited = slices.DeleteFunc(q.rotation.limited, func(c *consumer) bool {
@@ -103,9 +115,11 @@ func (q *Queue) nextConsumer() *consumer {
 		for l := &q.rotation.lines[i]; l.Len() > 0; {
 			switch c := l.Pop(); {
 			case c.credit == 0:
-				c.inLine = false
+				q.rotation.exits++
+				c.inLine, c.exit = false, q.rotation.exits
 			case len(q.rotation.limited) > 0 && q.rotation.isLimited(c.Channel), !c.isAllowed():
-				q.rotation.limited = append(q.rotation.limited, c)
+				q.rotation.exits++
+				q.rotation.limited, c.exit = append(q.rotation.limited, c), q.rotation.exits
 			default:
 				c.credit--
 				if c.inLine = c.credit > 0 || q.rules.Quorum == nil; c.inLine {

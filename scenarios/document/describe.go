@@ -71,7 +71,7 @@ type Schema struct {
 	Dialect     string             `json:"$schema,omitempty"`
 	Description string             `json:"description,omitempty"`
 	Types       []string           `json:"type,omitempty"`
-	Choices     []string           `json:"enum,omitempty"`
+	Choices     []*string          `json:"enum,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
 	OtherKeys   *bool              `json:"additionalProperties,omitempty"`
 	Items       *Schema            `json:"items,omitempty"`
@@ -79,7 +79,10 @@ type Schema struct {
 
 // Schema returns the shape as a JSON Schema. It requires no key, and lets a map's values be null.
 func (s *Shape) Schema() *Schema {
-	schema := &Schema{Types: s.Types, Choices: s.Choices}
+	schema := &Schema{Types: s.Types}
+	for _, choice := range s.Choices {
+		schema.Choices = append(schema.Choices, &choice)
+	}
 	if s.Items != nil {
 		schema.Items = s.Items.Schema()
 	}
@@ -91,8 +94,8 @@ func (s *Shape) Schema() *Schema {
 		if property.Description = key.Doc + "."; key.Default+key.Usual != "" {
 			property.Description += " Default: " + key.Default + key.Usual + "."
 		}
-		if property.Choices == nil {
-			property.Types = append([]string{"null"}, property.Types...)
+		if property.Types = append([]string{"null"}, property.Types...); property.Choices != nil {
+			property.Choices = append(property.Choices, nil)
 		}
 		schema.Properties[key.Name] = property
 	}

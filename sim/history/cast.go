@@ -20,6 +20,7 @@ type Cast struct {
 // Urgency is when, and how far ahead of others, the messages of a route are meant to be handled.
 type Urgency struct {
 	Priority uint8
+	Awaited  bool          // its caller waits for its effect, so it is owed only after that
 	DueAfter time.Duration // from when it is due to be sent
 	Deadline time.Duration // how far from then its effects may land; zero for any time
 }
@@ -32,6 +33,7 @@ type Debt struct {
 	Queue    QueueID
 	Unbound  bool        // the producer counts on it, but its exchange does not lead there
 	Indirect bool        // of an unbound one: dead-lettering or a relay can lead there
+	Unread   bool        // no consumer with an effect lies on this branch
 	Splits   [][]QueueID // the sets of forks that dead-lettering or consumers can turn this branch into
 }
 

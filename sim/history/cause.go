@@ -65,6 +65,7 @@ const (
 	CompetingConsumers
 	ConcurrentWorkers
 	BrokerReordered
+	SetAside
 
 	// A client fails.
 	Nacked
@@ -166,6 +167,7 @@ var causes = [causeCount]struct{ name, meaning string }{
 	RoutedTwice:        {"routed-twice", "it reached the same consumer by two routes"},
 	CompetingConsumers: {"competing-consumers", "two instances handled messages of one key at once"},
 	ConcurrentWorkers:  {"concurrent-workers", "two workers of one instance handled messages of one key at once"},
+	SetAside:           {"set-aside", "its handler failed, and it was put aside while later ones were applied"},
 	BrokerReordered:    {"broker-reordered", "the broker delivered a later message first"},
 
 	Nacked:                {"nacked", "the broker nacked it"},
