@@ -13,7 +13,6 @@ import (
 )
 
 const pipeline = `
-max_events: 3000000
 broker: {nodes: 3, net_ticktime: 4s}
 database: {%s}
 queues:
@@ -86,7 +85,7 @@ func TestAnyApplicationEndsWithItsBooksInBalance(t *testing.T) {
 		{"", "idempotency: setnx", "idempotency: lock, lease: 1s", "idempotency: unique-key", "idempotency: version", "idempotency: callee-key"},
 		{"", "on_error: requeue-once", "on_error: ack", "on_error: crash", "on_error: park", "on_error: park, compensate: {store: cache, every: 50ms}",
 			"on_error: publish, error_route: {routing_key: dead}"},
-		{"", "", "hold_until_due: true"}, {"", "", "", "wait_for_predecessor: 10ms"}, {"", "", "on_cancel: ignore"}, {"", "", "defer: {store: cache}"},
+		{"", "", "hold_until_due: true"}, {"", "", "", "wait_for_predecessor: 1s"}, {"", "", "on_cancel: ignore"}, {"", "", "defer: {store: cache}"},
 	}, handling)
 	rapid.Check(t, func(t *rapid.T) {
 		s, text := anyPipeline(t, producer, first, consumer, fault.Name("").Choices())

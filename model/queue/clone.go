@@ -21,7 +21,7 @@ func (q *Queue) Clone(observer Observer) *Queue {
 	clone := *q
 	clone.observer, clone.active, clone.handouts = observer, twins[q.active], nil
 	clone.consumers, clone.cancelled = twinsOf(q.consumers), twinsOf(q.cancelled)
-	clone.rotation = rotation{limited: twinsOf(q.rotation.limited)}
+	clone.rotation = rotation{limited: twinsOf(q.rotation.limited), exits: q.rotation.exits, suspended: slices.Clone(q.rotation.suspended)}
 	for _, l := range q.rotation.lines {
 		for c := range l.All() {
 			clone.rotation.lineOf(l.priority).Push(twins[*c])

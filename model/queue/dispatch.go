@@ -40,9 +40,10 @@ func (c *consumer) isAllowed() bool {
 
 // rotation is the consumers whose turn will come: by priority, then round robin.
 type rotation struct {
-	lines   []line      // highest priority first
-	limited []*consumer // refused by their Limiter, in the order that they left their line
-	exits   uint64
+	lines     []line      // highest priority first
+	limited   []*consumer // refused by their Limiter, in the order that they left their line
+	exits     uint64
+	suspended []Channel // have been refused a delivery, and have not said since that they have room
 }
 
 type line struct {
@@ -61,9 +62,15 @@ func (r *rotation) lineOf(priority int64) *line {
 	return &r.lines[i]
 }
 
-// isLimited reports whether a channel has been refused a delivery, and has not said since that it has room.
-func (r *rotation) isLimited(channel Channel) bool {
-	return slices.ContainsFunc(r.limited, func(c *consumer) bool { return c.Channel == channel })
+func (r *rotation) refuses(c *consumer) bool {
+	if slices.Contains(r.suspended, c.Channel) {
+		return true
+	}
+	if c.isAllowed() {
+		return false
+	}
+	r.suspended = append(r.suspended, c.Channel)
+	return true
 }
 
 func (r *rotation) remove(matches func(*consumer) bool) {
@@ -72,6 +79,9 @@ func (r *rotation) remove(matches func(*consumer) bool) {
 	}
 	r.lines = slices.DeleteFunc(r.lines, func(l line) bool { return l.Len() == 0 })
 	r.limited = slices.DeleteFunc(r.limited, matches)
+	r.suspended = slices.DeleteFunc(r.suspended, func(channel Channel) bool {
+		return !slices.ContainsFunc(r.limited, func(c *consumer) bool { return c.Channel == channel })
+	})
 }
 
 // enlist puts a consumer at the back of the rotation, if it can take a delivery.
@@ -81,25 +91,31 @@ func (q *Queue) enlist(c *consumer) {
 	}
 }
 
-// reinstate is for a consumer that has credit again. If its channel is limited it keeps its place among those that wait.
+// reinstate is for a consumer that has credit again. The others of its channel come back with it, in the order they left.
 func (q *Queue) reinstate(c *consumer) {
 	r := &q.rotation
-	if len(r.limited) == 0 || !r.isLimited(c.Channel) {
+	if len(r.limited) == 0 {
 		q.enlist(c)
 		return
 	}
 	place, _ := slices.BinarySearchFunc(r.limited, c, func(a, b *consumer) int { return cmp.Compare(a.exit, b.exit) })
-	r.limited, c.inLine = slices.Insert(r.limited, place, c), true
+	r.limited = slices.Insert(r.limited, place, c)
+	q.enlistLimited(c.Channel)
 }
 
-// Resume offers deliveries again to the consumers of a channel whose Limiter has room.
-func (q *Queue) Resume(now time.Duration, channel Channel) {
+func (q *Queue) enlistLimited(channel Channel) {
 	q.rotation.limited = slices.DeleteFunc(q.rotation.limited, func(c *consumer) bool {
 		if c.Channel == channel {
 			q.enlist(c)
 		}
 		return c.Channel == channel
 	})
+}
+
+// Resume offers deliveries again to the consumers of a channel whose Limiter has room.
+func (q *Queue) Resume(now time.Duration, channel Channel) {
+	q.rotation.suspended = slices.DeleteFunc(q.rotation.suspended, func(each Channel) bool { return each == channel })
+	q.enlistLimited(channel)
 	q.stalled = false
 	q.Advance(now)
 }
@@ -117,7 +133,7 @@ func (q *Queue) nextConsumer() *consumer {
 			case c.credit == 0:
 				q.rotation.exits++
 				c.inLine, c.exit = false, q.rotation.exits
-			case len(q.rotation.limited) > 0 && q.rotation.isLimited(c.Channel), !c.isAllowed():
+			case q.rotation.refuses(c):
 				q.rotation.exits++
 				q.rotation.limited, c.exit = append(q.rotation.limited, c), q.rotation.exits
 			default:
