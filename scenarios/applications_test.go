@@ -14,6 +14,7 @@ import (
 
 const pipeline = `
 broker: {nodes: 3, net_ticktime: 4s}
+max_events: 2000000
 database: {%s}
 queues:
   - {name: a, type: quorum, arguments: {x-delivery-limit: -1, x-dead-letter-exchange: "", x-dead-letter-routing-key: dead, x-dead-letter-strategy: at-least-once, x-overflow: reject-publish}}
@@ -28,7 +29,7 @@ chaos: {faults: 6, kinds: [%s]}
 `
 
 // anyPipeline draws two stages, with one from each list of options for each client, until they fit together.
-func anyPipeline(t *rapid.T, producer, first, consumer [][]string, kinds []fault.Name) (*Scenario, string) {
+func anyPipeline(t *rapid.T, producer, first, consumer [][]string, kinds []fault.Name) string {
 	oneOf := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "option") }
 	fits := func(lists [][]string, with func(string) string) string {
 		var keys []string
@@ -51,8 +52,7 @@ func anyPipeline(t *rapid.T, producer, first, consumer [][]string, kinds []fault
 	write := func(p, a, b string) string { return fmt.Sprintf(pipeline, database, kind, arguments, p, a, b, chaos) }
 	b := fits(reading, func(b string) string { return write("", "", b) })
 	a := fits(slices.Concat(first, consumer), func(a string) string { return write("", a, b) })
-	text := write(fits(producer, func(p string) string { return write(p, a, b) }), a, b)
-	return mustLoad(t, text), text
+	return write(fits(producer, func(p string) string { return write(p, a, b) }), a, b)
 }
 
 var (
@@ -88,8 +88,8 @@ func TestAnyApplicationEndsWithItsBooksInBalance(t *testing.T) {
 		{"", "", "hold_until_due: true"}, {"", "", "", "wait_for_predecessor: 1s"}, {"", "", "on_cancel: ignore"}, {"", "", "defer: {store: cache}"},
 	}, handling)
 	rapid.Check(t, func(t *rapid.T) {
-		s, text := anyPipeline(t, producer, first, consumer, fault.Name("").Choices())
-		audit(t, s, text)
+		text := anyPipeline(t, producer, first, consumer, fault.Name("").Choices())
+		audit(t, mustLoad(t, text), text)
 	})
 }
 
@@ -106,12 +106,12 @@ func TestAnyCarefulApplicationRaisesNoAlarm(t *testing.T) {
 	// A stream that loses power has not synced, and these clients use no cache.
 	kinds := slices.DeleteFunc(fault.Name("").Choices(), func(kind fault.Name) bool { return kind == "power-loss" || kind == "cache-wipe" })
 	rapid.Check(t, func(t *rapid.T) {
-		s, text := anyPipeline(t, producer, first, consumer, kinds)
+		text := anyPipeline(t, producer, first, consumer, kinds)
 		second := text[strings.Index(text, "name: second"):]
 		if strings.Contains(text, "type: stream") && (!strings.Contains(second, "on_error: park") || strings.Contains(second, "store-") || strings.Contains(text, "timeout: 20ms")) {
 			return // it may requeue, which a stream takes for an ack
 		}
-		s = mustLoad(t, text, "check=[no-loss, idempotent, no-phantom, drains]")
+		s := mustLoad(t, text, "check=[no-loss, idempotent, no-phantom, drains]")
 		if result := mustRun(t, s, Options{Seeds: 8}); result.Verdict != reports.Pass {
 			t.Fatalf("%s\n%s", text, result.Text(reports.Stories))
 		}

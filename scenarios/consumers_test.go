@@ -31,6 +31,7 @@ func TestWhatAConsumerDoesOnAnError(t *testing.T) {
 		{"requeue until a short TTL parks it", parking + "q.x-message-ttl=5000 ; " + poison + "requeue", "pass"},
 		{"requeue until a short TTL drops it", "p.expiration=5s ; " + poison + "requeue", "no-loss/expired"},
 		{"requeue until a long TTL drops it", "p.expiration=1d ; " + poison + "requeue", "no-loss/expired drains/livelock"},
+		{"auto-ack, and poison published to its own queue", "c.ack=auto ; c.error_route={routing_key: q} ; " + poison + "publish", "drains/livelock"},
 		{"crash, poison", poison + "crash", "drains/livelock"},
 		{"crash, transient", "c.fail.transient=5% ; c.on_error=crash", "pass"},
 		{"reject", poison + "reject", "no-loss/rejected"},

@@ -40,7 +40,7 @@ type section struct {
 }
 
 func (r *reference) write(s section) {
-	fmt.Fprintf(r, "\n## %s\n\n| Key | Default | Meaning |\n|---|---|---|\n", strings.TrimPrefix(s.path, "Top level."))
+	fmt.Fprintf(&r.Builder, "\n## %s\n\n| Key | Default | Meaning |\n|---|---|---|\n", strings.TrimPrefix(s.path, "Top level."))
 	for _, key := range s.keys {
 		if key.Doc == "" {
 			r.t.Errorf("%s.%s has no doc tag", s.path, key.Name)
@@ -59,7 +59,7 @@ func (r *reference) write(s section) {
 			title := strings.TrimPrefix(r.sectionFor(section{s.path + "." + key.Name, shape.Keys}), "Top level.")
 			meaning += fmt.Sprintf(". See [%s](#%s)", title, strings.ReplaceAll(title, ".", ""))
 		}
-		fmt.Fprintf(r, "| `%s` | %s | %s |\n", key.Name, usual, meaning)
+		fmt.Fprintf(&r.Builder, "| `%s` | %s | %s |\n", key.Name, usual, meaning)
 	}
 }
 
@@ -79,7 +79,7 @@ func TestTheReferencePageIsWhatTheTypesSay(t *testing.T) {
 	}
 	r.WriteString("\n## Presets\n\nWhat `client` fills in. Any key that you write wins.\n\n| `client` | Producer | Consumer | Its onward publishes |\n|---|---|---|---|\n")
 	for _, p := range presets {
-		fmt.Fprintf(r, "| `%s` | `%s` | `%s` | `%s` |\n", p.name, p.producer, p.consumer, p.onward)
+		fmt.Fprintf(&r.Builder, "| `%s` | `%s` | `%s` | `%s` |\n", p.name, p.producer, p.consumer, p.onward)
 	}
 	checkPage(t, "../docs/reference.md", r.String())
 }

@@ -24,8 +24,8 @@ type group struct {
 	resumeAt  uint32 // the stream offset in its database, plus one
 	shelves   [shelfKinds]*shelf
 
-	applied  history.MessageSet
-	failures map[history.MessageID]failureRun
+	applied, shelved history.MessageSet
+	failures         map[history.MessageID]failureRun
 }
 
 // consumer is one instance: buffers of deliveries, and workers that take from them.

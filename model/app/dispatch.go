@@ -18,6 +18,7 @@ type dispatcher struct {
 
 	early     map[uint64]delivery // held until they are due
 	lastEarly uint64
+	circling  []delivery // livelocked, and already acknowledged
 }
 
 // lane is deliveries in order, and the workers that take them.
@@ -182,6 +183,9 @@ func (c *consumer) recordInHand() {
 				event.Flags |= history.AutoAck
 			}
 		}
+	}
+	for i := range c.circling {
+		hold(&c.circling[i], true)
 	}
 	for _, w := range c.workers {
 		for i := range w.deliveries {

@@ -94,6 +94,9 @@ func (w *worker) giveUp(d *delivery, policy ErrorPolicy) {
 	switch {
 	case settles && c.stopsRepeating(w, policy), settles && policy == Ignore:
 		c.unsettled += len(w.deliveries)
+	case !settles && policy == Republish && c.stopsRepeating(w, policy):
+		c.circling, c.inHand = append(c.circling, w.deliveries...), c.inHand-len(w.deliveries)
+		w.deliveries, w.items, w.done = nil, nil, 0
 	case policy == Swallow:
 		c.noteDelivery(history.Released, &w.item().Message, history.ErrorSwallowed)
 		w.moveOn(1)

@@ -71,7 +71,9 @@ func shelveOn(kind shelfKind) func(*worker) outcome {
 			if call.Executes {
 				c.noteDelivery(history.Shelved, &it.Message, history.NoCause).Flags = map[shelfKind]history.Flags{parkedShelf: history.Parked}[kind]
 				c.shelves[kind].put(&delivery{Message: it.Message, shelf: kind})
-				c.env.advance()
+				if c.shelved.Add(it.Business) {
+					c.env.advance()
+				}
 			}
 		}
 		return w.heard(call)

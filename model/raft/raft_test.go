@@ -33,7 +33,8 @@ const (
 	stuckDisk = time.Hour
 )
 
-func newGroup(size int) *group {
+func newGroup() *group {
+	const size = 3
 	g := &group{kernel: sim.NewKernel(1), hosts: make([]*host, size+1), cut: map[[2]history.NodeID]bool{}}
 	for id := 1; id <= size; id++ {
 		g.place(history.NodeID(id), 1)
@@ -131,7 +132,7 @@ func (g *group) wipe(id history.NodeID) {
 }
 
 func TestAnEntryCommitsOnlyOnceAMajorityHasItOnDisk(t *testing.T) {
-	g := newGroup(3)
+	g := newGroup()
 	g.hosts[2].write, g.hosts[3].write = stuckDisk, stuckDisk
 	*g.hosts[1].Propose() = 7
 	g.wait()
@@ -145,7 +146,7 @@ func TestAnEntryCommitsOnlyOnceAMajorityHasItOnDisk(t *testing.T) {
 }
 
 func TestAWipedMemberCountsTowardsNoCommitUntilAMajorityOfTheOthersAdmitsIt(t *testing.T) {
-	g := newGroup(3)
+	g := newGroup()
 	g.split(1, 3)
 	g.wipe(3)
 	*g.hosts[1].Propose() = 7
@@ -160,7 +161,7 @@ func TestAWipedMemberCountsTowardsNoCommitUntilAMajorityOfTheOthersAdmitsIt(t *t
 }
 
 func TestAWipedMemberVotesForNobodyUntilItHasCaughtUp(t *testing.T) {
-	g := newGroup(3)
+	g := newGroup()
 	g.split(1, 3)
 	*g.hosts[1].Propose() = 7
 	g.wait()
@@ -177,7 +178,7 @@ func TestAWipedMemberVotesForNobodyUntilItHasCaughtUp(t *testing.T) {
 
 // A majority may hold an entry of an earlier term and still lose it: figure 8 of the Raft paper.
 func TestALeaderCommitsEarlierTermsOnlyWithAnEntryOfItsOwn(t *testing.T) {
-	g := newGroup(3)
+	g := newGroup()
 	leader, follower := g.hosts[1], g.hosts[2]
 	g.split(1)
 	for command := 1; command <= 300; command++ { // more than one message carries

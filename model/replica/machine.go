@@ -187,9 +187,10 @@ func (m *Machine) obey(c *Command) {
 	}
 	switch q := m.Queue; {
 	case q == nil:
-		if c.Kind == Configure {
+		switch c.Kind {
+		case Configure:
 			m.Stream.Retention = c.Settings.Retention
-		} else if c.Kind == Expire {
+		case Expire:
 			m.Stream.Trim(c.At, m.truncated)
 		}
 	case c.Kind == Expire:
