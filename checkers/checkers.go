@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/checkers/linear"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -23,6 +24,8 @@ const (
 	Priority   Property = "priority"
 	Deadline   Property = "deadline"
 	Backlog    Property = "backlog"
+
+	Linearizable Property = "linearizable"
 )
 
 // checker judges one property. It sees each event that it asks for after the ledger has.
@@ -46,6 +49,7 @@ var properties = []struct {
 	{Priority, false, priorityReads, priorityCauses, newPriority},
 	{Deadline, true, deadlineReads, deadlineCauses, newDeadline},
 	{Backlog, false, backlogReads, backlogCauses, newBacklog},
+	{Linearizable, true, linearizableReads, linearizableCauses, newLinearizable},
 }
 
 // Properties lists every property, in the order that reports use.
@@ -71,7 +75,8 @@ type Violation struct {
 	Other    history.MessageID // the later message that overtook it or that it overwrote
 	Client   history.ClientID  // whose effect or whose stuck publish it was
 	Count    int64
-	Extent   int64 // of the witness's breach of a bound: nanoseconds, or messages
+	Extent   int64          // of the witness's breach of a bound: nanoseconds, or messages
+	Drawing  *linear.Search // the witness's operations, if no order of them will do
 }
 
 // Counts says what became of the messages. Applied, Parked and Lost count once for each queue owed.
@@ -101,6 +106,7 @@ type Judgement struct {
 	Violations []Violation
 	Counts     Counts
 	Succeeded  []int64 // owed messages, by the ClientID of their producer
+	GaveUp     string  // why a property could not be decided, as words that follow "the run"
 }
 
 // Suite runs every checker over one history.
@@ -144,6 +150,7 @@ func (s *Suite) Read(events []history.Event) {
 // Judge ends the history. If it is not complete, properties about its end are left unjudged.
 func (s *Suite) Judge(complete bool) Judgement {
 	var violations []Violation
+	var gaveUp string
 	for i, c := range s.checkers {
 		if c != nil && (complete || !properties[i].needsEnd) {
 			found := findings{property: properties[i].name}
@@ -151,10 +158,10 @@ func (s *Suite) Judge(complete bool) Judgement {
 			slices.SortFunc(found.list, func(a, b Violation) int {
 				return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Cause, b.Cause))
 			})
-			violations = append(violations, found.list...)
+			violations, gaveUp = append(violations, found.list...), cmp.Or(gaveUp, found.gaveUp)
 		}
 	}
-	return Judgement{Violations: violations, Counts: s.ledger.counts, Succeeded: s.ledger.succeeded}
+	return Judgement{Violations: violations, Counts: s.ledger.counts, Succeeded: s.ledger.succeeded, GaveUp: gaveUp}
 }
 
 // findings gathers one property's breaches by queue and cause.
@@ -162,6 +169,7 @@ type findings struct {
 	property Property
 	list     []Violation
 	index    map[findingKey]int
+	gaveUp   string
 }
 
 type findingKey struct {
@@ -182,6 +190,11 @@ func (f *findings) add(v Violation) {
 	}
 	f.index[key] = len(f.list)
 	f.list = append(f.list, v)
+}
+
+func (f *findings) has(v Violation) bool {
+	_, seen := f.index[findingKey{v.Queue, v.Cause}]
+	return seen
 }
 
 func (f *findings) addAll(other *findings) {

@@ -10,6 +10,7 @@ import (
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -22,13 +23,25 @@ type Plan struct {
 	Producers       []app.ProducerConfig
 	Consumers       []app.ConsumerConfig
 	Faults          []fault.Fault
+	Failpoints      []fault.Failpoint
+	Only            app.Selection
+	Detailed        bool // as app.Env's
 	MaxSteps        uint64
+	Watcher         Watcher // or nil
+}
+
+// Watcher is told of sites, and changes nothing.
+type Watcher interface {
+	Passed(at trap.Passage, now sim.Time)
+	// Sprung follows the Passed that has set a fault off.
+	Sprung(f *fault.Fault, at trap.Passage)
 }
 
 // Ending is how a run ended.
 type Ending struct {
 	CutShort string // why it did not get to its end, as words that follow "the run"; empty if it did
 	Digest   uint64
+	Steps    uint64
 }
 
 // Horizon is the latest virtual time, well short of overflow with any timer added.
@@ -45,7 +58,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 	contents := &amqp.Contents{}
 	cluster := broker.NewCluster(plan.Broker, network, recorder, contents)
 	apps := &app.Env{
-		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(),
+		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(), Traps: cluster.Traps(), Only: plan.Only, Detailed: plan.Detailed,
 		Database: &store.Database{Server: store.NewServer(plan.Database, kernel.Stream("database"))},
 		Cache:    &store.Cache{Server: store.NewServer(plan.Cache, kernel.Stream("cache"))},
 		QueueTTL: func(id history.QueueID) sim.Time {
@@ -64,7 +77,11 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 		apps.AddConsumer(&plan.Consumers[i])
 	}
 	injector := &fault.Injector{Cluster: cluster, Apps: apps, NetTickTime: plan.Broker.NetTickTime}
-	injector.Schedule(plan.Faults)
+	if w := plan.Watcher; w != nil {
+		cluster.Traps().Watch(func(at trap.Passage) { w.Passed(at, kernel.Now()) })
+		injector.Sprung = w.Sprung
+	}
+	injector.Schedule(plan.Faults, plan.Failpoints)
 
 	runToEnd(kernel, cluster, apps, plan.MaxSteps)
 	if kernel.Abandoned() == "" {
@@ -72,7 +89,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 		cluster.RecordHoldings()
 	}
 	recorder.Flush()
-	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest()}
+	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest(), Steps: kernel.Steps()}
 }
 
 // runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.

@@ -16,20 +16,10 @@ type Meter struct {
 	gauges    []checkers.Gauge // by QueueID
 	latencies []latencies      // likewise
 	timeline  *Timeline
-	impacts   []Impact               // by fault
+	impacts   impacts
+	coverage  coverage
 	changes   map[history.Cause]bool // what nodes have done
-	awaiting  []uint32               // faults since which no message has moved
 }
-
-// Impact is how much a fault can have mattered.
-type Impact uint8
-
-// The impacts, in rising order.
-const (
-	NeverStruck Impact = iota
-	TooLate            // no message moved after it, or was left in a queue
-	InTime
-)
 
 // queueMeasures are integers, so that those of many runs merge exactly.
 type queueMeasures struct {
@@ -41,7 +31,7 @@ type queueMeasures struct {
 func NewMeter(cast *history.Cast) *Meter {
 	return &Meter{
 		cast: cast, gauges: checkers.NewGauges(cast), latencies: make([]latencies, len(cast.Queues)),
-		impacts: make([]Impact, len(cast.Faults)),
+		impacts: impacts{effects: make([]Effect, len(cast.Faults))},
 		changes: map[history.Cause]bool{},
 	}
 }
@@ -50,9 +40,10 @@ func NewMeter(cast *history.Cast) *Meter {
 func (m *Meter) Read(events []history.Event) {
 	for i := range events {
 		e := &events[i]
-		if e.Kind == history.FaultBegan || len(m.awaiting) > 0 {
-			m.followFaults(e)
+		if e.Kind == history.FaultBegan || len(m.impacts.open) > 0 {
+			m.impacts.observe(e)
 		}
+		m.coverage.observe(e)
 		if e.Kind == history.NodeChanged {
 			m.changes[e.Cause] = true
 		}
@@ -65,16 +56,23 @@ func (m *Meter) Read(events []history.Event) {
 	}
 }
 
-func (m *Meter) followFaults(e *history.Event) {
-	if e.Kind == history.FaultBegan {
-		m.impacts[e.Value], m.awaiting = TooLate, append(m.awaiting, e.Value)
-	}
-	if e.Message != 0 {
-		for _, fault := range m.awaiting {
-			m.impacts[fault] = InTime
+// FaultsMet returns how many faults have met a message.
+func (m *Meter) FaultsMet() (count int) {
+	for _, effect := range m.impacts.effects {
+		if effect.Impact == MetAMessage {
+			count++
 		}
-		m.awaiting = nil
 	}
+	return count
+}
+
+// MeanLatencyMS returns that of all queues together.
+func (m *Meter) MeanLatencyMS() float64 {
+	var all latencies
+	for i := range m.latencies {
+		all.merge(&m.latencies[i])
+	}
+	return milliseconds(all.mean())
 }
 
 // FirstEffect takes the latency of a message's first effect in a group.

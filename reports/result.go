@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/sim/history"
 )
 
 // Verdict is what the runs of a scenario show.
@@ -31,6 +32,8 @@ type Result struct {
 	Allowed    []*Violation            `json:"allowed,omitempty"`
 	Messages   checkers.Counts         `json:"messages"`
 	Queues     map[string]QueueFigures `json:"queues"`
+	Situations map[string]int64        `json:"situations"`
+	Fix        *Fix                    `json:"fix,omitempty"`
 	Expected   []checkers.Property     `json:"expected,omitempty"`
 	Undecided  []string                `json:"undecided,omitempty"`
 	Notes      []string                `json:"notes,omitempty"`
@@ -48,11 +51,32 @@ type Violation struct {
 	Count    int64             `json:"count"`
 	Message  string            `json:"message"`
 	Summary  string            `json:"summary"`
+	Shrunk   *Size             `json:"shrunk,omitempty"`
 	Story    []StoryLine       `json:"story,omitempty"`
 	Repro    string            `json:"repro,omitempty"`
+	Drawing  string            `json:"drawing,omitempty"` // of a history that is not linearizable
 
 	witness checkers.Violation
 	digest  string // of the first seed alone
+}
+
+// Size is how much there is to a run.
+type Size struct {
+	Faults   int `json:"faults"`
+	Messages int `json:"messages"`
+}
+
+// Witness returns the breach that the violation tells of.
+func (v *Violation) Witness() checkers.Violation { return v.witness }
+
+// Retell has the violation tell of a smaller run of its first seed.
+func (v *Violation) Retell(cast *history.Cast, witness checkers.Violation, size Size) {
+	v.witness, v.Shrunk = witness, &size
+	v.summarise(cast)
+}
+
+func (v *Violation) summarise(cast *history.Cast) {
+	v.Message, v.Summary = v.witness.Message.String(), summarise(cast, &v.witness)
 }
 
 // QueueFigures says how one queue coped.

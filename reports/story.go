@@ -27,19 +27,14 @@ type Narrator struct {
 
 type numberedEvent struct {
 	history.Event
-	number  int
-	skipped int // how many of its message's events were left out just before it
+	number int
 }
 
-// journey is a message's first and last events. What lies between is a loop.
+// journey is a message's events.
 type journey []numberedEvent
 
-const (
-	journeyStart = 8
-	journeyEnd   = 6
-	// mostClusterEvents bounds what a client that reconnects for ever can make a narrator keep.
-	mostClusterEvents = 100_000
-)
+// mostClusterEvents bounds what a client that reconnects for ever can make a narrator keep.
+const mostClusterEvents = 100_000
 
 // NewNarrator returns a narrator for violations whose first seed is the one about to be read.
 func NewNarrator(cast *history.Cast, violations []*Violation) *Narrator {
@@ -69,17 +64,12 @@ func (n *Narrator) Read(events []history.Event) {
 // Tell gives each violation its story.
 func (n *Narrator) Tell() {
 	for _, v := range n.violations {
-		for _, e := range n.eventsOf(&v.witness) {
-			if e.skipped > 0 {
-				v.Story = append(v.Story, StoryLine{What: fmt.Sprintf("... %s of %s ...", count(e.skipped, "more event"), e.Message)})
-			}
-			who, what := describe(n.cast, &e.Event)
-			v.Story = append(v.Story, StoryLine{clockTime(e.At), who, what})
-		}
+		v.Story = condense(n.cast, &v.witness, n.eventsOf(&v.witness, v.Shrunk != nil))
 	}
 }
 
-func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
+// eventsOf has every fault of a shrunk run, since each is known to matter.
+func (n *Narrator) eventsOf(witness *checkers.Violation, shrunk bool) []numberedEvent {
 	events := n.journeys[witness.Message].about(witness)
 	if witness.Other != 0 && witness.Other != witness.Message {
 		for _, e := range n.journeys[witness.Other].about(witness) {
@@ -101,7 +91,7 @@ func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
 		last += 5 * time.Second
 	}
 	for _, e := range n.cluster {
-		if e.At <= last && n.bearsOn(&e.Event, queues, clients, first) {
+		if shrunk && e.Kind == history.FaultBegan || e.At <= last && n.bearsOn(&e.Event, queues, clients, first) {
 			events = append(events, e)
 		}
 	}
@@ -114,7 +104,7 @@ func (n *Narrator) bearsOn(e *history.Event, queues map[history.QueueID]bool, cl
 	switch e.Kind {
 	case history.FaultBegan, history.FaultEnded:
 		return (e.Client == 0 || clients[e.Client]) && e.Flags&history.Outage == 0
-	case history.Disconnected:
+	case history.Disconnected, history.Subscribed, history.Settled, history.Unsubscribed:
 		return false
 	case history.NodeChanged:
 		return e.Cause == history.MinorityPaused || e.Cause == history.PartitionLoser ||
@@ -123,23 +113,22 @@ func (n *Narrator) bearsOn(e *history.Event, queues map[history.QueueID]bool, cl
 	return queues[e.Queue] && (e.At >= sent || e.Kind != history.MirrorSynced)
 }
 
-// about returns the events on the branches that pass through a violation's queue, with any long loop cut short.
+// about returns the events on the branches that pass through a violation's queue.
 func (j *journey) about(witness *checkers.Violation) []numberedEvent {
+	if j == nil {
+		return nil
+	}
 	branches := map[history.QueueID]bool{0: true, witness.Queue: true}
 	for _, e := range *j {
 		if e.Queue == witness.Queue {
 			branches[e.Branch], branches[e.Branch.Root()] = true, true
 		}
 	}
-	events := slices.DeleteFunc(slices.Clone(*j), func(e numberedEvent) bool {
+	return slices.DeleteFunc(slices.Clone(*j), func(e numberedEvent) bool {
 		return !branches[e.Branch] || e.Kind == history.Owed && j.isConfirmedAt(e.number-1) ||
-			e.Kind == history.Released && e.Cause == history.NoCause
+			e.Kind == history.Released && e.Cause == history.NoCause ||
+			isDetail(&e.Event) && (e.Kind < history.StoreRead || witness.Cause != history.StoreInconsistent)
 	})
-	if extra := len(events) - journeyStart - journeyEnd; extra > 1 {
-		events = slices.Delete(events, journeyStart, journeyStart+extra)
-		events[journeyStart].skipped = extra
-	}
-	return events
 }
 
 func (j *journey) isConfirmedAt(number int) bool {

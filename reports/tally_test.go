@@ -14,7 +14,7 @@ func tallied(runs ...*Run) *Result {
 		run.Meter = NewMeter(oneQueue)
 		tally.Add(run)
 	}
-	return tally.Result(Brief{Seeds: len(runs)})
+	return tally.Result(Brief{})
 }
 
 func losing(seed uint64, message history.MessageID) *Run {

@@ -66,6 +66,9 @@ func joinProperties(properties []checkers.Property) string {
 func (r *Result) Text(detail Detail) string {
 	var p page
 	p.line("%s", r.Headline())
+	if r.Verdict == Pass {
+		p.line("  reached: %s", r.reached())
+	}
 	for _, reason := range r.Undecided {
 		p.line("  undecided: %s", reason)
 	}
@@ -81,6 +84,9 @@ func (r *Result) Text(detail Detail) string {
 			r.writeViolation(&p, v)
 			spaced = true
 		}
+	}
+	if r.Fix != nil && spaced {
+		r.Fix.write(&p)
 	}
 	if detail >= Figures && r.Seeds > 0 {
 		r.writeFigures(&p)
@@ -98,7 +104,11 @@ func (v *Violation) heading() string {
 func (r *Result) writeViolation(p *page, v *Violation) {
 	p.line("")
 	p.line("  %s", v.heading())
-	p.line("  Seed %d (digest %s): %s.", v.Seeds[0], v.digest, v.Summary)
+	var shrunk string
+	if v.Shrunk != nil {
+		shrunk = fmt.Sprintf(", shrunk to %s and %s", count(v.Shrunk.Faults, "fault"), count(v.Shrunk.Messages, "message"))
+	}
+	p.line("  Seed %d (digest %s)%s: %s.", v.Seeds[0], v.digest, shrunk, v.Summary)
 	timeWidth, whoWidth := 0, 0
 	for _, line := range v.Story {
 		timeWidth, whoWidth = max(timeWidth, len(line.At)), max(whoWidth, utf8.RuneCountInString(line.Who))
@@ -109,6 +119,9 @@ func (r *Result) writeViolation(p *page, v *Violation) {
 	if v.Repro != "" {
 		p.line("  Replay: %s", shellCommand(append(slices.Clone(r.command), "--seed", strconv.FormatUint(v.Seeds[0], 10))))
 		p.line("  Repro:  %s", v.Repro)
+	}
+	if v.Drawing != "" {
+		p.line("  Drawing: %s", v.Drawing)
 	}
 }
 

@@ -33,6 +33,8 @@ func summarise(cast *history.Cast, v *checkers.Violation) string {
 		return fmt.Sprintf("%s of a lower priority were applied while %s waited", count(v.Extent, "message"), v.Message)
 	case v.Property == checkers.Backlog:
 		return fmt.Sprintf("with %s, %s had %s waiting", v.Message, cast.Queues[v.Queue], count(v.Extent, "message"))
+	case v.Property == checkers.Linearizable:
+		what = fmt.Sprintf("no order of operations explains %s%s", v.Message, when(v.Other != 0, " and "+v.Other.String()))
 	case v.Queue == 0:
 		what = fmt.Sprintf("%s is stuck at %s", client, v.Message)
 	default:
@@ -46,6 +48,8 @@ func describe(cast *history.Cast, e *history.Event) (who, what string) {
 	switch {
 	case e.Kind == history.FaultBegan || e.Kind == history.FaultEnded:
 		return describeFault(cast, e)
+	case isDetail(e):
+		return cast.Clients[e.Client].Name, describeDetail(cast, e)
 	case e.Client != 0 && e.Kind != history.Delivered:
 		return cast.Clients[e.Client].Name, describeClient(cast, e)
 	}
@@ -58,8 +62,10 @@ func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
 	switch {
 	case e.Kind == history.FaultEnded:
 		return who, fault.Ends
+	case fault.Site != "":
+		return who, fault.Begins + ", at " + fault.Site + when(e.Message != 0, " of "+e.Message.String())
 	case e.Message != 0:
-		return who, fmt.Sprintf("%s, at %s", fault.Begins, e.Message)
+		return who, fmt.Sprintf("%s, for %s", fault.Begins, e.Message)
 	}
 	return who, fault.Begins
 }
@@ -102,16 +108,42 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 	case history.Errored:
 		return fmt.Sprintf("fails on %s: %s", m, why)
 	case history.Released:
-		return fmt.Sprintf("lets go of %s: %s", m, why)
+		return "lets go of " + m + when(e.Cause != history.NoCause, ": "+why)
 	case history.Livelocked:
 		if e.Cause != history.NoCause {
 			return fmt.Sprintf("has had %s taken back too often; the run goes on as if it had time enough", m)
 		}
 		return fmt.Sprintf("has failed on %s too often, with nothing applied meanwhile", m)
+	case history.Disconnected:
+		return "finds its connection to " + e.Node.String() + " dead"
 	case history.Unfinished:
 		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
 	}
 	return "still has " + m + map[bool]string{true: " set aside", false: " waiting"}[e.Flags&history.Parked != 0]
+}
+
+func isDetail(e *history.Event) bool {
+	return e.Kind >= history.Published && e.Kind <= history.StoreWrote
+}
+
+func describeDetail(cast *history.Cast, e *history.Event) string {
+	queue, store := cast.Queues[e.Queue], map[bool]string{true: "cache", false: "database"}[e.Flags&history.Cached != 0]
+	switch e.Kind {
+	case history.Published:
+		return "writes a publish of " + e.Message.String()
+	case history.Subscribed:
+		return "asks " + queue + " for messages"
+	case history.Received:
+		return fmt.Sprintf("receives %s, with the tag %d", e.Message, e.Key)
+	case history.Settled:
+		verb := map[history.Cause]string{history.Acked: "acks", history.Rejected: "rejects", history.RequeuedAfterError: "requeues"}[e.Cause]
+		return fmt.Sprintf("%s the tag %d%s", verb, e.Key, when(e.Flags&history.Multiple != 0, " and all before it"))
+	case history.Unsubscribed:
+		return "loses its subscription to " + queue
+	}
+	found := map[bool]string{true: "hears nothing", false: fmt.Sprint("finds ", e.Found)}[e.Cause != history.NoCause]
+	verb := map[history.Kind]string{history.StoreRead: "reads", history.StoreClaimed: "claims", history.StoreWrote: "writes"}[e.Kind]
+	return fmt.Sprintf("%s the %s's key for %s%s", verb, store, e.Message, when(e.Kind != history.StoreWrote, ", and "+found))
 }
 
 var removals = map[history.Cause]string{
@@ -161,6 +193,9 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		if e.Cause == history.LeaderElected {
 			return "is elected leader of " + queue
 		}
+		if e.Cause == history.Declared {
+			return "starts to serve " + queue
+		}
 		return fmt.Sprintf("recovers %s from its disk", queue)
 	case history.Delayed:
 		if e.Value == 0 {
@@ -173,6 +208,9 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		return fmt.Sprintf("starts to mirror %s%s", queue, when(e.Value > 0, " from empty, without its "+count(int(e.Value), "message")))
 	case history.MirrorSynced:
 		return "is now a synchronised mirror of " + queue
+	}
+	if e.Cause == history.PeerLost {
+		return "loses contact with " + history.NodeID(e.Value).String()
 	}
 	if e.Cause == history.PartitionLoser {
 		return "is restarted, being on the losing side of a split"

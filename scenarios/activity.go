@@ -1,57 +1,97 @@
 package scenarios
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warren/warren/model"
+	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
 
-// activity is an even sample of the moments at which messages move, in a run with no chaos.
-// A scenario cannot say when that is: it follows from rates, work, windows and TTLs.
+// activity is when messages move, and which sites are passed when, in a run with no chaos.
+// A scenario cannot say that: it follows from rates, work, windows and TTLs.
 type activity struct {
-	moments []sim.Time
-	stride  int
-	seen    int
+	moments  sample[sim.Time]
+	passages map[trap.Site]*sample[timedPassage]
+	sites    []trap.Site // the keys of passages, in order
 }
 
-const mostMoments = 512
+type timedPassage struct {
+	trap.Passage
+	at sim.Time
+}
+
+// sample is an even selection from a sequence of any length.
+type sample[T any] struct {
+	items         []T
+	halvings, met int
+}
+
+func (s *sample[T]) add(item T) {
+	const most = 512
+	if s.met%(1<<s.halvings) == 0 {
+		s.items = append(s.items, item)
+	}
+	if s.met++; len(s.items) == most {
+		for i := range most / 2 {
+			s.items[i] = s.items[2*i]
+		}
+		s.items, s.halvings = s.items[:most/2], s.halvings+1
+	}
+}
 
 func (s *Scenario) measureActivity() *activity {
-	a := &activity{stride: 1}
-	model.Run(&s.plan, 0, a)
+	a, plan := &activity{passages: map[trap.Site]*sample[timedPassage]{}}, s.plan
+	plan.Watcher = a
+	model.Run(&plan, 0, a)
+	a.sites = slices.DeleteFunc(trap.Site("").Choices(), func(site trap.Site) bool { return a.passages[site] == nil })
 	return a
 }
 
 func (a *activity) Read(events []history.Event) {
 	for i := range events {
-		if kind := events[i].Kind; kind != history.Sent && kind != history.Applied && kind != history.Enqueued {
-			continue
-		}
-		if a.seen%a.stride == 0 {
-			a.moments = append(a.moments, events[i].At)
-		}
-		a.seen++
-		if len(a.moments) == mostMoments {
-			for j := range mostMoments / 2 {
-				a.moments[j] = a.moments[2*j]
-			}
-			a.moments, a.stride = a.moments[:mostMoments/2], 2*a.stride
+		if kind := events[i].Kind; kind == history.Sent || kind == history.Applied || kind == history.Enqueued {
+			a.moments.add(events[i].At)
 		}
 	}
+}
+
+func (a *activity) Passed(at trap.Passage, now sim.Time) {
+	if a.passages[at.Site] == nil {
+		a.passages[at.Site] = &sample[timedPassage]{}
+	}
+	a.passages[at.Site].add(timedPassage{at, now})
+}
+
+func (*activity) Sprung(*fault.Fault, trap.Passage) {}
+
+// span returns the first and the last moment.
+func (a *activity) span() (first, last sim.Time) {
+	if moments := a.moments.items; len(moments) > 0 {
+		return moments[0], moments[len(moments)-1]
+	}
+	return 0, 0
 }
 
 // draw mostly picks a time when messages are moving, and otherwise any time up to the last of those,
 // since a message that only waits in a queue can be lost too.
 func (a *activity) draw(random *sim.Rand) sim.Time {
-	if len(a.moments) == 0 {
-		return 0
-	}
-	at := random.Between(a.moments[0], a.moments[len(a.moments)-1])
-	if random.IntN(4) > 0 {
+	at := random.Between(a.span())
+	if len(a.moments.items) > 0 && random.IntN(4) > 0 {
 		const nearby = 2 * time.Millisecond // about one round trip and one sync
-		at = max(0, sim.Pick(random, a.moments)+random.Between(-nearby/2, nearby))
+		at = max(0, sim.Pick(random, a.moments.items)+random.Between(-nearby/2, nearby))
 	}
 	return at.Truncate(time.Microsecond)
+}
+
+// drawPassage picks a site before a passage of it, so that one that is seldom passed is aimed at as often as any.
+func (a *activity) drawPassage(random *sim.Rand, wanted func(trap.Site) bool) (timedPassage, bool) {
+	sites := slices.DeleteFunc(slices.Clone(a.sites), func(site trap.Site) bool { return !wanted(site) })
+	if len(sites) == 0 {
+		return timedPassage{}, false
+	}
+	return sim.Pick(random, a.passages[sim.Pick(random, sites)].items), true
 }

@@ -31,7 +31,7 @@ type compiler struct {
 func newCompiler(written *file, imported *export) *compiler {
 	return &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
 		Name: written.Name, Description: written.Description, Base: written.Base, tree: written.Source,
-		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos,
+		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos, repro: written.Repro, imported: imported,
 	}}
 }
 
@@ -39,7 +39,7 @@ func compile(written *file, imported *export) (*Scenario, error) {
 	c := newCompiler(written, imported)
 	return c.Scenario, inTurn(
 		c.compileBroker, c.compileTopology, c.compileProducers, c.compileConsumers, c.traceWorkload,
-		c.compileFaults, c.compileChaos, c.compileChecks,
+		c.compileSelection, c.compileFaults, c.compileFailpoints, c.compileChaos, c.compileChecks,
 	)
 }
 
@@ -119,7 +119,7 @@ func (c *compiler) compileBroker() error {
 			ConsumerTimeout: *cmp.Or(f.Broker.ConsumerTimeout, &profile.ConsumerTimeout),
 			Limits:          [...]int64{broker.Memory: int64(f.Broker.MemoryLimit), broker.DiskSpace: int64(f.Broker.DiskLimit)},
 		},
-		Network:  sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth)},
+		Network:  sim.LinkSpeed{Latency: f.Network.Latency, BytesPerSecond: int64(f.Network.Bandwidth), Detection: f.Network.Detection},
 		Database: f.Database, Cache: f.Cache,
 	}
 	return nil
@@ -184,7 +184,7 @@ func (c *compiler) compileChecks() error {
 	c.check = c.file.Check
 	switch {
 	case c.tree.Get("check") == nil:
-		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return lacking[p] != "" })
+		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return lacking[p] != "" || p == checkers.Linearizable })
 	case len(c.check) == 0:
 		return c.tree.At("check").Errorf("check is empty, so nothing could fail")
 	}
@@ -202,6 +202,8 @@ func (c *compiler) compileChecks() error {
 			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, map[bool]string{true: " (" + hint + ")"}[hint != ""])
 		}
 	}
+	c.cast.Disciplines = c.disciplines(c.topology)
+	c.plan.Detailed = c.cast.Disciplines != nil
 	for _, entry := range c.file.Allow {
 		if err := c.compileAllowance(entry); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim/history"
 )
@@ -24,7 +25,7 @@ type party struct {
 	role    fault.Targets
 	clients []history.ClientID
 	names   []string // of those
-	sites   []app.Site
+	sites   []trap.Site
 }
 
 func (p *party) roleName() string {

@@ -52,7 +52,7 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 	}
 	group := history.Group{
 		Name: config.Name, Queue: q.ID, Effect: config.HistoryEffect(), Stream: config.OnStream,
-		MaxBacklog: entry.MaxBacklog, MaxOvertakes: entry.MaxOvertakes,
+		MaxBacklog: entry.MaxBacklog, MaxOvertakes: entry.MaxOvertakes, Lives: config.CacheLives(),
 	}
 	relays := config.Publish != nil && !config.Publish.Reply
 	if config.OnStream || relays || config.ErrorRoute != nil {

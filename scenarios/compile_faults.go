@@ -23,21 +23,26 @@ func (c *compiler) compileFaults() error {
 		if err := needs(source, "fault", "kind"); err != nil {
 			return err
 		}
-		sites, err := c.aim(&f, source)
+		struck, err := c.aim(&f, source)
 		if err = firstError(err, c.checkFaultOptions(&f, source)); err != nil {
 			return err
 		}
-		switch kind := f.Kind.Kind(); {
-		case f.Site == "" && kind.Site == "" && (f.Message != 0 || f.Occurrence != 0):
-			return source.Errorf("message and occurrence need a site")
+		switch site := f.Where(); {
+		case site == "" && (f.Message != 0 || f.Occurrence != 0 || f.Until != 0):
+			return source.Errorf("message, occurrence and until need a site")
+		case f.Site != "" && f.Kind.Kind().Site != "":
+			return source.At("site").Errorf("%s takes no site: it is a reset-connection at %s", f.Kind, f.Kind.Kind().Site)
+		case source.Get("until") != nil && f.Until <= f.At:
+			return source.At("until").Errorf("until must come after at")
 		case f.Site == "":
-		case kind.Site != "" || f.Site.InFlight():
-			return source.At("site").Errorf("a frame in flight is lost by lose-ack or lose-confirm, which take no site")
-		case sites == nil || !slices.Contains(sites.sites, f.Site):
-			return source.At("site").Errorf("%s never gets to %s", f.Target, f.Site)
+		case struck != nil && struck.roleName() == site.Owner() && !slices.Contains(struck.sites, site):
+			return source.At("site").Errorf("%s never gets to %s", f.Target, site)
+		default:
+			f.Aim.Bystander, err = struck != nil && struck.roleName() != site.Owner(), c.checkSiteIsPassed(source.At("site"), site)
 		}
+		f.Asked = faultLine(&f)
 		c.plan.Faults = append(c.plan.Faults, f)
-		return nil
+		return err
 	})
 }
 
@@ -74,6 +79,9 @@ func (c *compiler) aim(f *fault.Fault, source *document.Node) (*party, error) {
 	targets, at := f.Kind.Kind().Targets, source.At("target")
 	if targets&(fault.Databases|fault.Caches) != 0 {
 		return nil, c.aimAtStore(f, at)
+	}
+	if site := f.Where(); source.Get("target") == nil && site != "" && passers[site.Owner()].role&targets != 0 {
+		return nil, nil
 	}
 	if err := needs(source, "fault", "target"); err != nil {
 		return nil, err

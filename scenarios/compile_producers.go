@@ -37,6 +37,33 @@ func (c *compiler) compileProducers() error {
 	return each(c.file.Producers, c.addProducer)
 }
 
+func (c *compiler) compileSelection() error {
+	if c.tree.Get("only") == nil {
+		return nil
+	}
+	for i, span := range c.file.Only {
+		switch at := c.tree.Get("only").Items[i]; {
+		case int64(span.Last) > int64(c.cast.Messages):
+			return at.Errorf("there is no %s: the producers have %d messages", span.Last, c.cast.Messages)
+		case i > 0 && span.First <= c.file.Only[i-1].Last:
+			return at.Errorf("only must list its messages in order, each once")
+		}
+	}
+	if c.plan.Only = c.file.Only; len(c.plan.Only) == 0 {
+		return c.tree.At("only").Errorf("only is empty, so nothing would be sent")
+	}
+	return nil
+}
+
+// messagesOf returns a producer's, selected or not.
+func (s *Scenario) messagesOf(producer int) app.Span {
+	span := app.Span{}
+	for i := range producer + 1 {
+		span = app.Span{First: span.Last + 1, Last: span.Last + history.MessageID(s.plan.Producers[i].Messages)}
+	}
+	return span
+}
+
 func (c *compiler) addProducer(entry *producerEntry) error {
 	config, source := entry.Config, entry.Source
 	if err := firstError(checkProducer(source, &config), schedule(source, &config)); err != nil {
@@ -233,7 +260,7 @@ func (c *compiler) addReplyQueue(source *document.Node, config *app.ProducerConf
 	}
 	q, err := c.findQueue(source.At("rpc", "reply_to"), topology.Name{Vhost: config.Vhost, Name: config.RPC.ReplyTo})
 	if err == nil {
-		config.Declarations = append(config.Declarations, c.redeclareQueue(q)...)
+		config.RPC.QueueID, config.Declarations = q.ID, append(config.Declarations, c.redeclareQueue(q)...)
 	}
 	return err
 }

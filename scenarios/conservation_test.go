@@ -142,7 +142,7 @@ func audit(t *rapid.T, s *Scenario, text string) {
 	for seed := first; seed < first+8; seed++ {
 		books := &auditor{open: map[heldCopy]bool{}, entered: map[history.CopyID]bool{}, pending: map[history.MessageID]bool{}}
 		trial := s.trial(seed)
-		run := trial.run(reports.NewMeter(&trial.cast), books)
+		run := trial.run(books)
 		if strings.Contains(run.CutShort, "dead-letter loop") || run.CutShort != "" && books.livelocked {
 			return // there is no end to take stock at
 		}

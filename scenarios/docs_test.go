@@ -9,13 +9,14 @@ import (
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/reports"
 )
 
 func TestEveryStrategyFaultSiteAndCauseIsExplained(t *testing.T) {
 	pages := map[string][]string{
 		"applications.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
-		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(slices.DeleteFunc(app.Site("").Choices(), app.Site.InFlight))),
+		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices()), reports.SituationNames()),
 	}
 	for _, property := range checkers.Properties() {
 		for _, cause := range property.Causes() {

@@ -2,21 +2,40 @@ package scenarios
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/reports"
 	"github.com/warren/warren/sim/history"
 )
 
+// requests lists the faults that the scenario asks for, as its trials name them.
+func (s *Scenario) requests() (asked []string) {
+	for _, f := range s.plan.Faults {
+		asked = append(asked, f.Asked)
+	}
+	for i := range s.plan.Failpoints {
+		asked = append(asked, failpointRequest(&s.plan.Failpoints[i]))
+	}
+	for _, choice := range s.choices {
+		asked = append(asked, chaosRequest(choice.kind.Name))
+	}
+	return asked
+}
+
 func (s *Scenario) faultNotes(tally *reports.Tally) []string {
 	var notes []string
-	for i, f := range s.plan.Faults {
-		switch impact := tally.Impact(i); {
-		case tally.Judged() == 0:
-		case impact == reports.NeverStruck:
-			notes = append(notes, fmt.Sprintf("%s of %s never happened: nothing set it off from %v on", f.Kind, f.Target, f.At))
-		case impact == reports.TooLate:
-			notes = append(notes, fmt.Sprintf("%s of %s at %v came after the last message was handled", f.Kind, f.Target, f.At))
+	for i, asked := range s.requests() {
+		// One seed is not meant to have every kind of chaos.
+		switch effect, drawn := tally.Effect(asked), i >= len(s.plan.Faults)+len(s.plan.Failpoints); {
+		case tally.Judged() == 0 || drawn && tally.Judged() == 1:
+		case effect.Impact == reports.NeverStruck:
+			notes = append(notes, asked+" never happened")
+		case effect.Impact == reports.MetNothing:
+			notes = append(notes, asked+" never met a message in flight")
+		case effect.MostStrikes >= fault.MostFirings:
+			notes = append(notes, fmt.Sprintf("%s was turned off once it had fired %d times, so that the run could end", asked, fault.MostFirings))
 		}
 	}
 	if seeds := tally.SeedsWith(history.PartitionLoser); seeds > 0 && s.plan.Broker.PartitionHandling == broker.Ignore {
@@ -35,12 +54,17 @@ func (s *Scenario) untested(tally *reports.Tally) []string {
 		return nil
 	}
 	var reasons []string
-	for _, p := range s.parties[:len(s.plan.Producers)] {
-		if tally.Succeeded(p.clients[0]) == 0 {
+	for i, p := range s.parties[:len(s.plan.Producers)] {
+		if tally.Succeeded(p.clients[0]) == 0 && s.plan.Only.Count(s.messagesOf(i)) > 0 {
 			reasons = append(reasons, fmt.Sprintf("no publish of producer %s ever succeeded", p.name))
 		}
 	}
-	if s.wantedFaultsAndGotNone(tally) {
+	struck := slices.ContainsFunc(s.requests(), func(asked string) bool { return tally.Effect(asked).Impact != reports.NeverStruck })
+	switch {
+	case s.repro != nil && tally.MostFaultsMet() < s.repro.FaultsMet:
+		reasons = append(reasons, fmt.Sprintf("%d of this repro's faults met a message when it was made, and now %d do, so it no longer tests what it did",
+			s.repro.FaultsMet, tally.MostFaultsMet()))
+	case !struck && len(s.requests())+len(s.chaos.Kinds) > 0 && (len(s.choices) == 0 || tally.Judged() > 1):
 		reasons = append(reasons, "none of the faults asked for can have happened")
 	}
 	noRoom := len(s.choices) > 0 && !s.hasRoomForAnOutage()
@@ -51,13 +75,4 @@ func (s *Scenario) untested(tally *reports.Tally) []string {
 		}
 	}
 	return reasons
-}
-
-func (s *Scenario) wantedFaultsAndGotNone(tally *reports.Tally) bool {
-	for i := range s.plan.Faults {
-		if tally.Impact(i) != reports.NeverStruck {
-			return false
-		}
-	}
-	return len(s.plan.Faults)+len(s.chaos.Kinds) > 0 && len(s.choices) == 0
 }

@@ -40,8 +40,12 @@ type file struct {
 	Producers []producerEntry `yaml:"producers" usual:"required" doc:"Applications that publish"`
 	Consumers []consumerEntry `yaml:"consumers" doc:"Groups of processes that consume"`
 
-	Faults []faultEntry `yaml:"faults" doc:"What happens in every run"`
-	Chaos  chaosEntry   `yaml:"chaos" doc:"What each seed draws more faults from; or just the list of kinds"`
+	Faults     []faultEntry     `yaml:"faults" doc:"What happens in every run"`
+	Chaos      chaosEntry       `yaml:"chaos" doc:"What each seed draws more faults from; or just the list of kinds"`
+	Failpoints failpointEntries `yaml:"failpoints" doc:"Terms by site, such as {consumer/after-effect: 2*off->1*panic}"`
+
+	Only  []app.Span  `yaml:"only" usual:"all" doc:"Send just these messages, such as [m3, m17-m20], each when it would have been"`
+	Repro *reproEntry `yaml:"repro" doc:"What a repro file remembers of the run that it was made from"`
 
 	Check  []checkers.Property `yaml:"check" usual:"all that the scenario gives something to judge" doc:"The properties that count"`
 	Expect []checkers.Property `yaml:"expect" doc:"Exactly these must be violated, in some seed"`
@@ -63,6 +67,7 @@ type brokerEntry struct {
 type networkEntry struct {
 	Latency   sim.Time       `yaml:"latency" default:"250us" doc:"One way. Each packet takes from half to one and a half times this"`
 	Bandwidth bytesPerSecond `yaml:"bandwidth" default:"1Gbit/s" doc:"Each way"`
+	Detection sim.Detection  `yaml:"detection" default:"any" doc:"When heartbeats and ticks give up, within what their timeouts allow"`
 }
 
 type diskEntry struct {
@@ -166,6 +171,12 @@ type chaosEntry struct {
 	NodesDown int          `yaml:"nodes_down" default:"1" doc:"The most nodes out at once"`
 }
 
+type reproEntry struct {
+	Warren    string `yaml:"warren" doc:"The version that made it"`
+	Digest    string `yaml:"digest" doc:"Of that run"`
+	FaultsMet int    `yaml:"faults_met" default:"0" doc:"How many of its faults met a message. With fewer, it cannot pass"`
+}
+
 type allowEntry struct {
 	Source   *document.Node    `yaml:",source"`
 	Property checkers.Property `yaml:"property" usual:"required" doc:"Which"`
@@ -191,6 +202,8 @@ func newDecoder() *document.Decoder {
 	document.Teach(d, parseWork, shape("string", "integer", "object"))
 	document.Teach(d, parseNode, text)
 	document.Teach(d, parseMessage, textOrNumber)
+	document.Teach(d, parseSpan, textOrNumber)
+	document.Teach(d, parseFailpoints, shape("object"))
 	document.Teach(d, parseTable, shape("object"))
 	document.Teach(d, parsePriority, shape("integer"))
 	document.Teach(d, parsePolicyTarget, oneOf(topology.PolicyTargets))

@@ -25,6 +25,6 @@ func (s *Scenario) Plot(seed uint64, out string) ([]string, error) {
 	t := s.trial(seed)
 	meter := reports.NewMeter(&t.cast)
 	timeline := meter.KeepTimeline()
-	t.run(meter)
+	t.measure(meter)
 	return timeline.WritePlots(fmt.Sprintf("%s, seed %d", s.Name, seed), out)
 }

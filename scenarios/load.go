@@ -50,10 +50,11 @@ func (o origin) read(path string) ([]byte, error) {
 
 // Selection says which scenarios to load.
 type Selection struct {
-	Arguments []string // files, folders and names from the library
-	Library   bool     // and all of the library
-	Sets      []string // PATH=VALUE, applied to each
-	Skip      string   // a folder not to search, as it holds output
+	Arguments  []string // files, folders and names from the library
+	Library    bool     // and all of the library
+	Sets       []string // PATH=VALUE, applied to each
+	Failpoints []string // SITE=TERMS, likewise
+	Skip       string   // a folder not to search, as it holds output
 }
 
 // Load reads and checks every scenario selected. It fails if there is none, or if two have one name.
@@ -62,10 +63,17 @@ func Load(selection Selection) ([]*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	sets := slices.Clone(selection.Sets)
+	for _, text := range selection.Failpoints {
+		if !strings.Contains(text, "=") {
+			return nil, fmt.Errorf("--failpoint %s: write SITE=TERMS, such as 'consumer/after-effect=2*off->1*panic'", text)
+		}
+		sets = append(sets, failpointsPath+text)
+	}
 	var loaded []*Scenario
 	named := map[string]string{}
 	for _, from := range origins {
-		s, err := load(from, selection.Sets)
+		s, err := load(from, sets)
 		if err != nil {
 			return nil, err
 		}
@@ -181,7 +189,6 @@ func load(from origin, sets []string) (*Scenario, error) {
 
 // decode applies the settings that choose the export before it is merged in, and the rest after, so that they reach into it.
 func decode(tree *document.Node, from origin, sets []string) (*file, *export, error) {
-	choosesExport := func(a document.Assignment) bool { return a.Path[0] == "definitions" || a.Path[0] == "vhost" }
 	if err := assign(tree, sets, choosesExport); err != nil {
 		return nil, nil, err
 	}
@@ -189,12 +196,43 @@ func decode(tree *document.Node, from origin, sets []string) (*file, *export, er
 	if err != nil {
 		return nil, nil, err
 	}
+	written, err := decodeMerged(tree, sets)
+	return written, imported, err
+}
+
+func choosesExport(a document.Assignment) bool {
+	return a.Path[0] == "definitions" || a.Path[0] == "vhost"
+}
+
+func decodeMerged(tree *document.Node, sets []string) (*file, error) {
 	if err := assign(tree, sets, func(a document.Assignment) bool { return !choosesExport(a) }); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	spellOutChaos(tree)
 	var written file
-	return &written, imported, document.Decode(decoder, "the scenario", fillIn(tree), &written)
+	return &written, document.Decode(decoder, "the scenario", fillIn(tree), &written)
+}
+
+// with returns the scenario as it would be with more settings, and reads no file again.
+func (s *Scenario) with(sets []string) (*Scenario, error) {
+	tree := s.written.Clone()
+	written, err := decodeMerged(tree, sets)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := compile(written, s.imported)
+	changed.written, changed.sets = tree, slices.Concat(s.sets, sets)
+	return changed, err
+}
+
+const failpointsPath = "failpoints."
+
+// asFlag returns the words that give a setting on the command line.
+func asFlag(set string) []string {
+	if terms, isFailpoint := strings.CutPrefix(set, failpointsPath); isFailpoint {
+		return []string{"--failpoint", terms}
+	}
+	return []string{"--set", set}
 }
 
 func assign(tree *document.Node, sets []string, wanted func(document.Assignment) bool) error {
@@ -202,7 +240,7 @@ func assign(tree *document.Node, sets []string, wanted func(document.Assignment)
 		return queueLabel(tree.Get("vhost").String(), item.Get("vhost").String(), item.Get("name").String())
 	}
 	for _, text := range sets {
-		a, err := document.ParseAssignment("--set "+text, text)
+		a, err := document.ParseAssignment(strings.Join(asFlag(text), " "), text)
 		if err != nil {
 			return err
 		}
@@ -215,7 +253,7 @@ func assign(tree *document.Node, sets []string, wanted func(document.Assignment)
 		if a.Path[0] == "chaos" && len(a.Path) > 1 {
 			spellOutChaos(tree)
 		}
-		if len(a.Path) > 1 && slices.Contains(listKeys, a.Path[0]) && len(tree.Get(a.Path[0]).Elements()) == 0 {
+		if len(a.Path) > 1 && !a.Appends() && slices.Contains(listKeys, a.Path[0]) && len(tree.Get(a.Path[0]).Elements()) == 0 {
 			return a.Errorf("%s has no %s", tree.Source, a.Path[0])
 		}
 		if err := a.Apply(tree, label); err != nil {

@@ -22,22 +22,22 @@ const (
 
 // outageOf takes the run's other faults, in order of time, since a slow node holds up another's return.
 func (s *Scenario) outageOf(f *fault.Fault, others []fault.Fault) outage {
-	o := outage{f.At, f.At + f.For + rejoinTime}
+	latest := max(f.At, f.Until)
+	o := outage{f.At, latest + f.For + rejoinTime}
 	switch {
-	case f.For == 0:
+	case f.For == 0 || f.Site != "" && f.Until == 0:
 		return outage{f.At, untilHealing}
 	case f.Kind == "partition": // TCP's back-off can double a cut
-		o.until = f.At + 2*f.For + recoveryTime
+		o.until = latest + 2*f.For + recoveryTime
 	case f.Kind == "pause-node":
-		o.until = f.At + f.For + recoveryTime
+		o.until = latest + f.For + recoveryTime
 	case f.Kind == "wipe-node":
 		o.until += s.catchUpTime()
 	}
 	for i := range others {
 		slow := &others[i]
-		slowsANode := (slow.Aim.Node != 0 || slow.Aim.LeaderOf != 0) && !slow.Kind.Kind().TakesDown
-		if slowsANode && slow.At < o.until {
-			o.until = max(o.until, slow.At+slow.For+recoveryTime)
+		if slow.OnNode() && !slow.Kind.Kind().TakesDown && slow.At < o.until {
+			o.until = max(o.until, max(slow.At, slow.Until)+slow.For+recoveryTime)
 		}
 	}
 	return o
@@ -72,33 +72,49 @@ func (s *Scenario) writtenOutages(all []fault.Fault) []outage {
 // hasRoomForAnOutage reports whether the written faults leave chaos any moment of traffic to take a node out in.
 func (s *Scenario) hasRoomForAnOutage() bool {
 	written := s.writtenOutages(slices.SortedStableFunc(slices.Values(s.plan.Faults), byTime))
-	return len(written) == 0 || slices.ContainsFunc(s.activity().moments, func(at sim.Time) bool {
+	return len(written) == 0 || slices.ContainsFunc(s.activity().moments.items, func(at sim.Time) bool {
 		return len(outage{at, at + 2*rejoinTime}.overlapping(written)) < s.chaos.NodesDown
 	})
 }
 
-// limitNodesDown puts off each drawn fault until taking its node out is within nodes_down, and drops
-// it if that is never.
-func (s *Scenario) limitNodesDown(drawn []fault.Fault, random *sim.Rand) []fault.Fault {
-	all := slices.SortedStableFunc(slices.Values(slices.Concat(s.plan.Faults, drawn)), byTime)
+// limitNodesDown puts off each episode until taking its node out is within nodes_down, and drops it if that is never.
+// It returns the faults that are left, in order of time.
+func (s *Scenario) limitNodesDown(episodes []episode, random *sim.Rand) (kept []fault.Fault) {
+	slices.SortStableFunc(episodes, func(a, b episode) int { return byTime(a[0], b[0]) })
+	inOrder := func() []fault.Fault {
+		return slices.SortedStableFunc(slices.Values(slices.Concat(s.plan.Faults, slices.Concat(episodes...))), byTime)
+	}
+	all := inOrder()
 	outages := s.writtenOutages(all)
-	var kept []fault.Fault
-	for _, f := range drawn {
-		for f.Kind.Kind().TakesDown && f.At < untilHealing {
-			mine := s.outageOf(&f, all)
+	for _, e := range episodes {
+		for e[0].Kind.Kind().TakesDown && e[0].At < untilHealing {
+			mine := s.outageOf(&e[0], all)
+			if last := &e[len(e)-1]; last.Kind.Kind().TakesDown {
+				mine.until = max(mine.until, s.outageOf(last, all).until)
+			}
 			overlapping := mine.overlapping(outages)
 			if len(overlapping) < s.chaos.NodesDown {
 				outages = append(outages, mine)
 				break
 			}
 			soonest := slices.MinFunc(overlapping, func(a, b outage) int { return cmp.Compare(a.until, b.until) })
-			f.At = soonest.until + anyScale(random, time.Millisecond, 3)
+			e.putOff(soonest.until + anyScale(random, time.Millisecond, 3) - e[0].At)
+			all = inOrder()
 		}
-		if f.At < untilHealing {
-			kept = append(kept, f)
+		if e[0].At < untilHealing {
+			kept = append(kept, e...)
 		}
 	}
+	slices.SortStableFunc(kept, byTime)
 	return kept
+}
+
+func (e episode) putOff(by sim.Time) {
+	for i := range e {
+		if e[i].At += by; e[i].Until != 0 {
+			e[i].Until += by
+		}
+	}
 }
 
 func byTime(a, b fault.Fault) int { return cmp.Compare(a.At, b.At) }

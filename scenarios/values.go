@@ -180,6 +180,19 @@ func parseMessage(n *document.Node) (history.MessageID, error) {
 	return history.MessageID(id), nil
 }
 
+// parseSpan reads m17 or m17-m20.
+func parseSpan(n *document.Node) (span app.Span, err error) {
+	first, last, isRange := strings.Cut(n.Text, "-")
+	if !isRange {
+		last = first
+	}
+	span.First, _ = parseMessage(plain(strings.TrimSpace(first)))
+	if span.Last, _ = parseMessage(plain(strings.TrimSpace(last))); span.First == 0 || span.Last < span.First {
+		return span, document.Problemf("must be a message such as m17, or a range such as m17-m20, not %q", n.Text)
+	}
+	return span, nil
+}
+
 func parsePriority(n *document.Node) (policyPriority, error) {
 	priority, err := strconv.ParseInt(n.Text, 10, 64)
 	if err != nil {

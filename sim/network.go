@@ -12,6 +12,33 @@ const (
 type LinkSpeed struct {
 	Latency        Time  // one way; each packet takes from half to one and a half times this
 	BytesPerSecond int64 // of each direction of a connection
+	Detection      Detection
+}
+
+// Detection is when failure detectors give up, within what their timeouts allow. Empty is AnyTime.
+type Detection string
+
+// The choices.
+const (
+	AnyTime Detection = "any"
+	Soonest Detection = "soonest"
+	Latest  Detection = "latest"
+	Extreme Detection = "either" // one or the other, so that two ends disagree for longest
+)
+
+// Choices lists the values.
+func (Detection) Choices() []Detection { return []Detection{AnyTime, Soonest, Latest, Extreme} }
+
+// draw takes as much from the stream whichever it is, so that what follows stays the same.
+func (d Detection) draw(random *Rand, soonest, latest Time) Time {
+	switch drawn := random.Between(soonest, latest); {
+	case d == Soonest, d == Extreme && drawn-soonest < latest-drawn:
+		return soonest
+	case d == Latest, d == Extreme:
+		return latest
+	default:
+		return drawn
+	}
 }
 
 // Network joins processes.
@@ -19,6 +46,7 @@ type Network struct {
 	kernel       *Kernel
 	latency      Time
 	picosPerByte int64
+	detection    Detection
 	cuts         map[path]int // a count, as faults can overlap
 }
 
@@ -30,6 +58,7 @@ func NewNetwork(kernel *Kernel, speed LinkSpeed) *Network {
 		kernel:       kernel,
 		latency:      speed.Latency,
 		picosPerByte: 1e12 / speed.BytesPerSecond,
+		detection:    speed.Detection,
 		cuts:         map[path]int{},
 	}
 }

@@ -9,6 +9,7 @@ type Process struct {
 	running   bool
 	poweredOn bool
 	frozen    bool
+	doomed    bool
 	overdue   []*Timer
 	sockets   []endpoint
 	orphans   []endpoint // sockets that a power loss ended with no word to their peers
@@ -51,6 +52,10 @@ func (p *Process) Kill() {
 		p.sockets[0].Close()
 	}
 }
+
+// Doom is for a process that dies in the middle of a step, which must still be run to its end: nothing more that it
+// writes gets out. Kill or PowerOff must follow at this same time.
+func (p *Process) Doom() { p.doomed = true }
 
 // PowerOff ends the machine. Peers are told nothing.
 func (p *Process) PowerOff() {
@@ -97,7 +102,7 @@ func (p *Process) AddDelay(amount Time) { p.delay += amount }
 func (p *Process) SetLoss(loss Chance) { p.loss = loss }
 
 func (p *Process) halt() {
-	p.running, p.frozen = false, false
+	p.running, p.frozen, p.doomed = false, false, false
 	for _, a := range slices.Clone(p.network.kernel.agenda) {
 		if a.timer.owner == p {
 			a.timer.Stop()

@@ -66,7 +66,7 @@ func (s *Socket[F]) reviewSuspicion(silent bool) {
 	case !silent:
 		watch.timer.SetAfter(0)
 	case !watch.timer.IsSet():
-		watch.timer.SetAfter(s.random.Between(watch.soonest, watch.latest))
+		watch.timer.SetAfter(s.process.network.detection.draw(&s.random, watch.soonest, watch.latest))
 	}
 }
 
@@ -115,7 +115,7 @@ func (s *Socket[F]) refresh() {
 		state.giveUp.Stop()
 	case !state.giveUp.IsSet():
 		lastBeat := s.kernel.now - s.random.Between(0, state.heartbeat.Interval)
-		patience := s.random.Between(state.heartbeat.Soonest, state.heartbeat.Latest)
+		patience := s.process.network.detection.draw(&s.random, state.heartbeat.Soonest, state.heartbeat.Latest)
 		state.giveUp.Set(max(state.lastHeard, lastBeat) + patience)
 	}
 }

@@ -76,10 +76,13 @@ func (s *Socket[F]) Handle(handler Handler[F]) { s.handler = handler }
 // Closed reports whether this end has closed or has found the connection dead.
 func (s *Socket[F]) Closed() bool { return s.closed }
 
+// InFlight reports whether a frame is on its way, in either direction.
+func (s *Socket[F]) InFlight() bool { return s.inbound.Len()+s.peer.inbound.Len() > 0 }
+
 // Send writes a frame that takes size bytes on the wire.
 func (s *Socket[F]) Send(frame *F, size int) {
 	peer := s.peer
-	if s.closed || peer.closed || peer.ending || peer.silence.blackholed {
+	if s.closed || peer.closed || peer.ending || peer.silence.blackholed || s.process.doomed {
 		s.sendToNobody(frame)
 		return
 	}

@@ -16,8 +16,9 @@ const (
 
 var errNoCommand = errors.New("no command given")
 
-func addSetFlag(cmd *cobra.Command, selection *scenarios.Selection) {
+func addSetFlags(cmd *cobra.Command, selection *scenarios.Selection) {
 	cmd.Flags().StringArrayVar(&selection.Sets, "set", nil, "change a setting, as in consumers.billing.prefetch=50 (`PATH=VALUE`; may be repeated)")
+	cmd.Flags().StringArrayVar(&selection.Failpoints, "failpoint", nil, "set a failpoint, as in 'consumer/after-effect=2*off->1*panic' (`SITE=TERMS`; may be repeated)")
 }
 
 func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
@@ -28,7 +29,7 @@ func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 func withOneSeed(cmd *cobra.Command, act func(s *scenarios.Scenario, seed uint64) error) *cobra.Command {
 	var selection scenarios.Selection
 	seed := cmd.Flags().Uint64("seed", 0, "use seed `S` (default: that of a repro file, or 1)")
-	addSetFlag(cmd, &selection)
+	addSetFlags(cmd, &selection)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return fmt.Errorf("%s takes one scenario: a file, or a name from `warren list`", cmd.Name())

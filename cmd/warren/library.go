@@ -12,16 +12,18 @@ import (
 )
 
 func listCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List the built-in scenarios",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			text, err := scenarios.ListLibrary()
-			fmt.Print(text)
-			return err
-		},
+	cmd := &cobra.Command{Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs}
+	failpoints := cmd.Flags().Bool("failpoints", false, "list the sites that failpoints and faults can be set at instead")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if *failpoints {
+			fmt.Print(scenarios.ListFailpoints())
+			return nil
+		}
+		text, err := scenarios.ListLibrary()
+		fmt.Print(text)
+		return err
 	}
+	return cmd
 }
 
 func showCommand() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/warren/warren/cmd/warren/environment" // before any library reads it
 	"github.com/warren/warren/reports"
 )
 

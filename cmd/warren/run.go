@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ func runCommand(outcome *reports.Outcome) *cobra.Command {
 		selection scenarios.Selection
 		options   scenarios.Options
 		seed      uint64
+		searchFor time.Duration
 		asJSON    bool
 	)
 	cmd := &cobra.Command{
@@ -23,17 +25,22 @@ func runCommand(outcome *reports.Outcome) *cobra.Command {
 		Short: "Run scenarios over many seeds",
 		Example: `  warren run billing.yaml --seeds 1000
   warren run billing.yaml --set consumers.billing.prefetch=50
+  warren run billing.yaml --for 60s
+  warren run billing.yaml --failpoint 'consumer/after-effect=2*off->1*panic'
   warren run --library`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&selection.Library, "library", false, "run every built-in scenario")
 	flags.IntVar(&options.Seeds, "seeds", 0, "run seeds 1 to `N` (default: the scenario's own number, or 100)")
 	flags.Uint64Var(&seed, "seed", 0, "run only seed `S`")
+	flags.DurationVar(&searchFor, "for", 0, "run seeds from 1 on for this `TIME`, shared among the scenarios")
+	flags.BoolVar(&options.Shrink, "shrink", true, "cut each failure down to the fewest faults and messages")
+	flags.BoolVar(&options.Fix, "fix", true, "look for settings under which a failing scenario passes")
 	flags.IntVar(&options.Jobs, "jobs", runtime.GOMAXPROCS(0), "run `N` seeds at once")
 	flags.StringVar(&options.Out, "out", defaultOut, "write repro files under `DIR`")
-	addSetFlag(cmd, &selection)
+	addSetFlags(cmd, &selection)
 	addJSONFlag(cmd, &asJSON)
-	cmd.MarkFlagsMutuallyExclusive("seed", "seeds")
+	cmd.MarkFlagsMutuallyExclusive("seed", "seeds", "for")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -41,6 +48,8 @@ func runCommand(outcome *reports.Outcome) *cobra.Command {
 			return fmt.Errorf("--seeds must be from 1 to %d", scenarios.MaxSeeds)
 		case options.Jobs < 1 || options.Jobs > maxJobs:
 			return fmt.Errorf("--jobs must be from 1 to %d", maxJobs)
+		case flags.Changed("for") && searchFor < time.Millisecond:
+			return errors.New("--for must be at least 1ms")
 		case options.Out == "":
 			return errors.New("--out needs a folder")
 		case flags.Changed("seed"):
@@ -51,6 +60,7 @@ func runCommand(outcome *reports.Outcome) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		options.For, options.SkipExpected = searchFor/time.Duration(len(loaded)), selection.Library
 		detail := reports.Surprises
 		if len(loaded) == 1 {
 			detail = reports.Figures

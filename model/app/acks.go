@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -41,7 +42,7 @@ func (c *consumer) settle(d *delivery, method amqp.Method, flags amqp.Flags) {
 		if c.run >= c.config.CumulativeAck {
 			c.flushAcks()
 		}
-	case c.pass(AckInFlight, d.Business):
+	case c.pass(trap.AckInFlight, d.Business):
 		c.link.send(&amqp.Frame{Method: method, Tag: d.tag}, amqp.MethodSize)
 	}
 }
@@ -50,7 +51,7 @@ func (c *consumer) flushAcks() {
 	if c.run = 0; c.highest <= c.covered {
 		return
 	}
-	if c.covered = c.highest; c.pass(AckInFlight, c.last) {
+	if c.covered = c.highest; c.pass(trap.AckInFlight, c.last) {
 		c.link.send(&amqp.Frame{Method: amqp.BasicAck, Flags: amqp.Multiple, Tag: c.covered}, amqp.MethodSize)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -20,6 +21,9 @@ type Env struct {
 	Recorder *history.Recorder
 	Contents *amqp.Contents
 	Dial     Dialer
+	Traps    *trap.Traps
+	Detailed bool // every frame of a client, and every call to a store, is recorded
+	Only     Selection
 	Nodes    int
 	Database *store.Database
 	Cache    *store.Cache

@@ -30,7 +30,7 @@ type Client struct {
 	process *sim.Process
 	role    role
 	links   []*link
-	traps   []*Trap
+	stall   sim.Time // that the next step of a handler takes longer
 
 	firstChoice history.NodeID
 	boot        *sim.Timer
@@ -48,6 +48,7 @@ type role interface {
 	died()
 	// stop calls Client.exit once its work under way is done.
 	stop()
+	hasMessages() bool
 }
 
 func (e *Env) newClient(name string, config *ClientConfig, role role) *Client {
@@ -87,13 +88,22 @@ func (c *Client) Sockets() []*sim.Socket[amqp.Frame] {
 	return slices.DeleteFunc(sockets, func(s *sim.Socket[amqp.Frame]) bool { return s == nil })
 }
 
+// HasMessages reports whether the client has any unfinished, or anything in flight.
+func (c *Client) HasMessages() bool {
+	return c.role.hasMessages() || slices.ContainsFunc(c.links, func(l *link) bool { return l.online && l.socket.InFlight() })
+}
+
+// Stall makes the next step of a handler take longer.
+func (c *Client) Stall(by sim.Time) { c.stall += by }
+
 // Crash kills the process, with all that it held in memory.
 func (c *Client) Crash() {
 	c.process.Kill()
 	for _, l := range c.links {
+		l.noteUnsubscribed()
 		l.socket, l.online, l.tried, l.asleep, l.overslept = nil, false, 0, false, false
 	}
-	c.stopping, c.replaced = false, false
+	c.stopping, c.replaced, c.stall = false, false, 0
 	c.role.died()
 }
 

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -66,7 +67,7 @@ func (p *producer) commitNext() {
 	default:
 		p.ready = append(p.ready, p.source.outgoing(id))
 	}
-	if !call.Answered || p.pass(AfterCommit, id) {
+	if !call.Answered || p.pass(trap.AfterCommit, id) {
 		p.pump()
 	}
 }

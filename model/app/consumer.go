@@ -25,6 +25,7 @@ type group struct {
 	shelves   [shelfKinds]*shelf
 
 	applied, shelved history.MessageSet
+	attempts         []uint32 // by message, if they can fail by chance
 	failures         map[history.MessageID]failureRun
 }
 
@@ -36,7 +37,6 @@ type consumer struct {
 	link      *link
 	publisher *publisher
 	index     int
-	random    sim.Rand
 	restart   *sim.Timer
 	kill      *sim.Timer
 	subscription
@@ -93,9 +93,10 @@ func (e *Env) AddConsumer(config *ConsumerConfig) {
 	e.readsStamps = e.readsStamps || config.HoldUntilDue || config.WaitForPredecessor > 0
 	for i := range config.InstanceNames() {
 		name := "consumer " + config.Name + "/" + strconv.Itoa(i+1)
-		c := &consumer{group: g, config: config, index: i, random: kernel.Stream("errors of " + name)}
+		c := &consumer{group: g, config: config, index: i}
 		c.Client = e.newClient(name, &config.ClientConfig, c)
 		c.link = c.newLink(c)
+		c.link.queue = config.QueueID
 		c.publisher = newPublisher(c)
 		c.restart, c.kill = kernel.NewTimer(c.Restart), c.process.NewTimer(c.exit)
 		c.poll = c.process.NewTimer(c.pollAgain).InBackground()
@@ -229,6 +230,8 @@ func (c *consumer) stop() {
 	}
 	c.dispatchAll()
 }
+
+func (c *consumer) hasMessages() bool { return c.inHand+c.unsettled+c.run+len(c.early) > 0 }
 
 func (c *consumer) drains() bool { return c.stopping && c.config.OnStop == DrainOnStop }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -52,6 +53,9 @@ func (w *worker) handleFailure() {
 	c, it := w.consumer, w.unit()[w.culprit]
 	d := &w.deliveries[it.delivery]
 	c.noteDelivery(history.Errored, &it.Message, w.failure)
+	if !c.pass(trap.AfterError, it.Business) {
+		return
+	}
 	policy, permanent := w.policy(d)
 	if w.undo != nil && policy != Crash {
 		w.undo(w)

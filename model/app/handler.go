@@ -2,11 +2,12 @@ package app
 
 import (
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 )
 
 // step is one call that a handler makes. It happens all at once, at the end of the time that it takes.
 type step struct {
-	site  Site // where the handler is once it is done; empty if no fault can be aimed there
+	site  trap.Site // where the handler is once it is done; empty if no fault can be aimed there
 	store StoreName
 	works bool // the handler's own work comes before it
 	do    func(*worker) outcome
@@ -68,22 +69,22 @@ func (c *ConsumerConfig) handler() handler {
 		}
 	}
 	add(c.WaitForPredecessor > 0, step{store: Database, do: awaitPredecessor})
-	add(c.CommitOffset == OffsetBefore, step{site: AfterClaim, store: Database, do: storeOffset})
+	add(c.CommitOffset == OffsetBefore, step{site: trap.AfterClaim, store: Database, do: storeOffset})
 	steps = append(steps, c.effectSteps()...)
 	rejoin := len(steps)
-	add(c.Publish != nil, step{site: AfterForward, do: func(w *worker) outcome { return w.forward(c.Publish) }})
-	add(c.CommitOffset == OffsetAfter, step{site: AfterMark, store: Database, do: storeOffset})
+	add(c.Publish != nil, step{site: trap.AfterForward, do: func(w *worker) outcome { return w.forward(c.Publish) }})
+	add(c.CommitOffset == OffsetAfter, step{site: trap.AfterMark, store: Database, do: storeOffset})
 
 	h := handler{usual: program{steps, rejoin}}
 	h.intake = h.usual
 	if c.Defer != nil {
-		h.intake = program{steps: []step{{site: AfterShelving, store: c.Defer.Store, do: shelveOn(deferredShelf)}}}
+		h.intake = program{steps: []step{{site: trap.AfterShelving, store: c.Defer.Store, do: shelveOn(deferredShelf)}}}
 	}
 	if c.Uses(Park) {
-		h.park.steps = []step{{site: AfterShelving, store: c.parking().Store, do: shelveOn(parkedShelf)}}
+		h.park.steps = []step{{site: trap.AfterShelving, store: c.parking().Store, do: shelveOn(parkedShelf)}}
 	}
 	if c.Uses(Republish) {
-		h.route.steps = []step{{site: AfterForward, do: func(w *worker) outcome { return w.forward(c.ErrorRoute) }}}
+		h.route.steps = []step{{site: trap.AfterForward, do: func(w *worker) outcome { return w.forward(c.ErrorRoute) }}}
 	}
 	return h
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -35,7 +36,7 @@ var strategies = []struct {
 	{UniqueKey, guard{row: rowOfID, stale: history.AlreadyRecorded}.steps},
 	{Version, guard{row: rowOfKey, stale: history.StaleVersion}.steps},
 	{Upsert, around(nil, nil)},
-	{CalleeKey, func(Effect) []step { return []step{{site: AfterEffect, works: true, do: callOutWithKey}} }},
+	{CalleeKey, func(Effect) []step { return []step{{site: trap.AfterEffect, works: true, do: callOutWithKey}} }},
 }
 
 // Choices lists the values.
@@ -74,7 +75,7 @@ func (ShardKey) Choices() []ShardKey { return []ShardKey{ShardByID, ShardByInsta
 
 func (c *ConsumerConfig) effectSteps() []step {
 	if c.CommitOffset == OffsetWithEffect {
-		return []step{{site: AfterEffect, store: Database, works: true, do: writeWithOffset}}
+		return []step{{site: trap.AfterEffect, store: Database, works: true, do: writeWithOffset}}
 	}
 	for _, s := range strategies {
 		if s.name == c.Idempotency {
@@ -88,7 +89,7 @@ func (c *ConsumerConfig) effectSteps() []step {
 func around(claim, mark *step) func(Effect) []step {
 	return func(kind Effect) []step {
 		var steps []step
-		add := func(s *step, site Site) {
+		add := func(s *step, site trap.Site) {
 			if s != nil {
 				steps = append(steps, step{site, s.store, s.works, s.do})
 			}
@@ -97,9 +98,9 @@ func around(claim, mark *step) func(Effect) []step {
 		if kind.InDatabase() {
 			effect.store, effect.do = Database, writeToDatabase
 		}
-		add(claim, AfterClaim)
-		add(effect, AfterEffect)
-		add(mark, AfterMark)
+		add(claim, trap.AfterClaim)
+		add(effect, trap.AfterEffect)
+		add(mark, trap.AfterMark)
 		return steps
 	}
 }
@@ -178,18 +179,18 @@ func callOutWithKey(w *worker) outcome {
 
 func lookUpID(w *worker) outcome {
 	call, it := w.call(), w.item()
-	if call.Answered && w.table(it).Version(w.idOf(it)) > 0 {
+	if w.read(it, call, w.idOf(it)) > 0 && call.Answered {
 		return w.skip(it, history.AlreadyRecorded)
 	}
 	return w.heard(call)
 }
 
-func recordID(w *worker) outcome {
-	call, it := w.call(), w.item()
-	if call.Executes {
-		w.table(it).Write(w.idOf(it), 1)
-	}
-	return w.heard(call)
+func recordID(w *worker) outcome { return guard{row: rowOfID}.commit(w) }
+
+func (w *worker) read(it *item, call store.Call, row uint32) uint32 {
+	version := w.table(it).Version(row)
+	w.noteAccess(it, call, access{history.StoreRead, Database, row, 0, version})
+	return version
 }
 
 // guard is a row that the effect's own transaction must move to a newer version.
@@ -209,30 +210,36 @@ func (g guard) steps(effect Effect) []step {
 	if !effect.InDatabase() {
 		return around(&step{do: g.lock, store: Database}, &step{do: g.commit, store: Database})(effect)
 	}
-	return []step{{site: AfterEffect, store: Database, works: true, do: g.writeWithEffect}}
+	return []step{{site: trap.AfterEffect, store: Database, works: true, do: g.writeWithEffect}}
 }
 
-func (g guard) isStale(w *worker, it *item) bool {
+// raise moves an item's row to its version, and reports whether it had that already, or a later one.
+func (g guard) raise(w *worker, it *item, call store.Call) (stale bool) {
+	table := w.table(it)
 	row, version := g.row(w, it)
-	return w.table(it).Version(row) >= version
+	found := table.Version(row)
+	if call.Executes {
+		table.Write(row, version)
+	}
+	w.noteAccess(it, call, access{history.StoreClaimed, Database, row, version, found})
+	return found >= version
 }
 
 func (g guard) writeWithEffect(w *worker) outcome {
-	return w.writeUnless(func(it *item) bool { return g.isStale(w, it) }, func(it *item) { w.table(it).Write(g.row(w, it)) }, g.stale)
+	return w.writeUnless(func(it *item, call store.Call) bool { return g.raise(w, it, call) }, g.stale)
 }
 
 // writeUnless is one transaction that applies and records each item of the unit that is not stale.
-func (w *worker) writeUnless(isStale func(*item) bool, record func(*item), why history.Cause) outcome {
+func (w *worker) writeUnless(record func(*item, store.Call) (stale bool), why history.Cause) outcome {
 	if w.attempt() == failed {
 		return failed
 	}
 	call, unit := w.call(), w.unit()
 	for i := range unit {
-		switch it, stale := &unit[i], isStale(&unit[i]); {
+		switch it, stale := &unit[i], record(&unit[i], call); {
 		case stale && call.Answered:
 			w.skip(it, why)
 		case !stale && call.Executes:
-			record(it)
 			w.apply(it)
 		}
 	}
@@ -240,11 +247,11 @@ func (w *worker) writeUnless(isStale func(*item) bool, record func(*item), why h
 }
 
 func (g guard) lock(w *worker) outcome {
-	it := w.item()
-	switch row, _ := g.row(w, it); {
-	case !w.call().Answered:
+	call, it := w.call(), w.item()
+	switch row, version := g.row(w, it); {
+	case !call.Answered:
 		return w.fail(history.StoreFailed)
-	case g.isStale(w, it):
+	case w.read(it, call, row) >= version:
 		return w.skip(it, g.stale)
 	case !w.table(it).Lock(row, w.session):
 		return blocked
@@ -256,8 +263,6 @@ func (g guard) lock(w *worker) outcome {
 
 func (g guard) commit(w *worker) outcome {
 	call := w.call()
-	if call.Executes {
-		w.table(w.item()).Write(g.row(w, w.item()))
-	}
+	g.raise(w, w.item(), call)
 	return w.heard(call)
 }

@@ -31,6 +31,10 @@ type link struct {
 	timeout *sim.Timer   // for a node that does not answer
 	retry   *sim.Timer
 
+	queue       history.QueueID // that it consumes, if any
+	connections uint32
+	subscribed  bool // only if Env.Detailed
+
 	asleep    bool // a handler has its thread
 	overslept bool // and a retry is waiting for that
 }
@@ -85,6 +89,7 @@ func (l *link) connect() {
 	l.node = history.NodeID((int(c.firstChoice)-1+l.tried)%c.env.Nodes + 1)
 	heartbeat := c.config.Heartbeat
 	l.socket, l.opened, l.blocked = c.env.Dial(l.node, c.process, c.id, heartbeat), false, false
+	l.connections++
 	l.socket.Handle(l)
 	l.socket.Lost = l.user.missed
 	// Client libraries give up after one to two timeouts of silence.
@@ -110,12 +115,17 @@ func (l *link) perform(script []amqp.Frame) {
 }
 
 func (l *link) send(frame *amqp.Frame, size int) {
-	frame.Channel = channelNumber
+	if frame.Channel = channelNumber; l.client.env.Detailed {
+		l.noteSent(frame)
+	}
 	l.socket.Send(frame, size)
 }
 
 // Receive implements sim.Handler.
 func (l *link) Receive(frame *amqp.Frame) {
+	if l.client.env.Detailed {
+		l.noteReceived(frame)
+	}
 	switch {
 	case frame.Method == amqp.OK && len(l.script) > 0:
 		l.opened, l.tried = true, 0
@@ -140,6 +150,7 @@ func (l *link) hangUp() {
 // turn, and waits only when it has lost a connection or all have failed.
 func (l *link) Disconnected() {
 	c := l.client
+	l.noteUnsubscribed()
 	l.socket, l.script, l.online, l.refused = nil, nil, false, false
 	l.timeout.Stop()
 	l.retry.Stop()

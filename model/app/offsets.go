@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/store"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -38,24 +39,32 @@ func (c *consumer) subscriptionArguments() (amqp.Table, bool) {
 	return arguments, answered
 }
 
-func (w *worker) passOffset(it *item) {
-	if it.last {
-		w.consumer.resumeAt = w.deliveries[it.delivery].offset + 1
+func (w *worker) passOffset(it *item, call store.Call) {
+	if !it.last {
+		return
+	}
+	next := w.deliveries[it.delivery].offset + 1
+	if w.noteAccess(it, call, access{history.StoreWrote, Database, offsetKey, next, 0}); call.Executes {
+		w.consumer.resumeAt = next
 	}
 }
 
 func storeOffset(w *worker) outcome {
 	call, unit := w.call(), w.unit()
 	for i := range unit {
-		if call.Executes {
-			w.passOffset(&unit[i])
-		}
+		w.passOffset(&unit[i], call)
 	}
 	return w.heard(call)
 }
 
 // writeWithOffset moves the offset on in the effect's own transaction, and skips what is behind it.
 func writeWithOffset(w *worker) outcome {
-	isStale := func(it *item) bool { return w.deliveries[it.delivery].offset < w.consumer.resumeAt }
-	return w.writeUnless(isStale, w.passOffset, history.StaleVersion)
+	return w.writeUnless(func(it *item, call store.Call) bool {
+		w.noteAccess(it, call, access{history.StoreRead, Database, offsetKey, 0, w.consumer.resumeAt})
+		stale := w.deliveries[it.delivery].offset < w.consumer.resumeAt
+		if !stale {
+			w.passOffset(it, call)
+		}
+		return stale
+	}, history.StaleVersion)
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
@@ -181,7 +182,7 @@ func (r *relay) publish(id history.MessageID) bool {
 	if r.sender.send(&out, config.Mandatory); config.Confirm == NoConfirms {
 		r.confirmed = append(r.confirmed, id)
 	}
-	return r.pass(AfterPublishing, id)
+	return r.pass(trap.AfterPublishing, id)
 }
 
 // answered implements senderOwner.
@@ -204,7 +205,7 @@ func (r *relay) carryOn() {
 
 func (r *relay) markConfirmed() {
 	futile := len(r.confirmed) == 0
-	if !futile && !r.pass(AfterConfirm, r.confirmed[0]) {
+	if !futile && !r.pass(trap.AfterConfirm, r.confirmed[0]) {
 		return
 	}
 	if !futile {
@@ -236,6 +237,7 @@ func (r *relay) died() {
 	r.sender.forget()
 }
 
-func (r *relay) stop()            { r.exit() }
-func (*relay) started()           {}
-func (*relay) missed(*amqp.Frame) {}
+func (r *relay) hasMessages() bool { return r.busy }
+func (r *relay) stop()             { r.exit() }
+func (*relay) started()            {}
+func (*relay) missed(*amqp.Frame)  {}

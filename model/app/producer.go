@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
@@ -38,6 +39,8 @@ type producer struct {
 	ready    []outgoing // to publish before anything new, in order of first sending
 	deferred []outgoing // nacked, and waiting for resend_delay
 	resend   *sim.Timer
+
+	confirmed history.MessageID // the last, in the frame being read
 
 	committing deque.Deque[commit]
 	commit     *sim.Timer
@@ -73,6 +76,7 @@ func (e *Env) AddProducer(config *ProducerConfig) {
 		p.busyKeys = map[uint32]bool{}
 	}
 	p.outbox, p.packer, p.caller = newOutbox(p), newPacker(p), newCaller(p)
+	p.skipUnselected()
 	e.producers = append(e.producers, p)
 	e.messages += uint32(config.Messages)
 	e.rows += uint32(max(config.Keys, config.Messages))
@@ -159,6 +163,7 @@ func (p *producer) begin(now sim.Time) {
 	p.begun++
 	p.open++
 	p.scheduleAfter(id)
+	p.skipUnselected()
 	switch {
 	case config.Commit == BeforePublish:
 		p.startCommit(id)
@@ -205,7 +210,7 @@ func (p *producer) publish(out *outgoing) {
 	} else if p.config.Confirm == NoConfirms {
 		p.published(out)
 	}
-	p.pass(AfterPublishing, out.Business)
+	p.pass(trap.AfterPublishing, out.Business)
 }
 
 // answered implements senderOwner.
@@ -214,6 +219,7 @@ func (p *producer) answered(out *outgoing, why history.Cause) {
 	case p.caller != nil: // only the reply counts
 	case why == history.NoCause:
 		p.published(out)
+		p.confirmed = out.Business
 	case why == history.Returned || !p.config.Resend || limit > 0 && out.tries >= limit:
 		p.giveUp(out, why)
 	case why == history.Nacked:
@@ -227,7 +233,12 @@ func (p *producer) answered(out *outgoing, why history.Cause) {
 	}
 }
 
-func (p *producer) carryOn() { p.pump() }
+func (p *producer) carryOn() {
+	confirmed := p.confirmed
+	if p.confirmed = 0; confirmed == 0 || p.pass(trap.AfterConfirm, confirmed) {
+		p.pump()
+	}
+}
 
 // published goes on from a publish that, as far as the producer cares to know, has worked.
 func (p *producer) published(out *outgoing) {
@@ -308,7 +319,7 @@ func (p *producer) inMemory() []outgoing {
 
 func (p *producer) recordLeftovers() {
 	p.outbox.recordLeftovers()
-	held, unbegun := p.inMemory(), p.config.Messages-p.begun
+	held, unbegun := p.inMemory(), p.env.Only.Count(Span{p.nextID(), p.lastID()})
 	if len(held)+unbegun == 0 {
 		return
 	}
@@ -354,6 +365,8 @@ func (p *producer) died() {
 		p.sender.forget()
 	}
 }
+
+func (p *producer) hasMessages() bool { return p.open > 0 }
 
 func (p *producer) stop() { p.exit() }
 

@@ -15,6 +15,9 @@ type CallConfig struct {
 	ReplyTo  string   `yaml:"reply_to" default:"amq.rabbitmq.reply-to" doc:"The queue that it takes replies from"`
 	Timeout  sim.Time `yaml:"timeout" default:"30s" doc:"How long it waits for one"`
 	Attempts int      `yaml:"attempts" default:"1" doc:"How often it sends a request before it fails"`
+
+	// QueueID is the ID of ReplyTo, unless replies are direct.
+	QueueID history.QueueID `yaml:"-"`
 }
 
 // caller is a producer's requests that have had no reply. Its methods do nothing on nil.
@@ -35,7 +38,7 @@ func newCaller(p *producer) *caller {
 		return nil
 	}
 	c := &caller{producer: p, waiting: map[history.MessageID]outgoing{}}
-	c.timer = p.process.NewTimer(c.timeOut)
+	c.timer, p.link.queue = p.process.NewTimer(c.timeOut), p.config.RPC.QueueID
 	return c
 }
 

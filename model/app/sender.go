@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
@@ -141,8 +142,8 @@ func (s *sender) receive(frame *amqp.Frame) {
 
 func (s *sender) confirmArrives(first, last int) bool {
 	c := s.link.client
-	for i := first; i <= last && len(c.traps) > 0; i++ {
-		if each := s.unconfirmed.At(i); !each.answered && !c.pass(ConfirmInFlight, each.Business) {
+	for i := first; i <= last && c.env.Traps.Armed; i++ {
+		if each := s.unconfirmed.At(i); !each.answered && !c.pass(trap.ConfirmInFlight, each.Business) {
 			return false
 		}
 	}

@@ -99,7 +99,7 @@ func (s *source) version(id history.MessageID) (row, version uint32) {
 	return s.firstRow + index, 1
 }
 
-// stamp must be called for each message in turn.
+// stamp must be called in order of message.
 func (s *source) stamp(id history.MessageID, due sim.Time) {
 	written := stamp{due: due}
 	if key := s.key(id); key != 0 {
@@ -108,7 +108,7 @@ func (s *source) stamp(id history.MessageID, due sim.Time) {
 		}
 		written.previous, s.lastOfKey[key] = s.lastOfKey[key], id
 	}
-	s.stamps = append(s.stamps, written)
+	s.stamps = append(append(s.stamps, make([]stamp, int(id-s.first)-len(s.stamps))...), written)
 }
 
 func (s *source) stampOf(id history.MessageID) stamp { return s.stamps[id-s.first] }

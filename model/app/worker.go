@@ -5,6 +5,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
@@ -68,7 +69,7 @@ func (w *worker) start(from *deque.Deque[delivery], count int) {
 	if c.config.Ack == AckBefore {
 		w.settleAll(amqp.BasicAck, 0)
 	}
-	if c.pass(AfterDelivery, w.item().Business) {
+	if c.pass(trap.AfterDelivery, w.item().Business) {
 		w.takeUp()
 	}
 }
@@ -114,6 +115,7 @@ func (w *worker) run(p *program, after sim.Time) {
 
 // schedule waits for a time, then for the handler's own work if that is next, and for the next call to arrive.
 func (w *worker) schedule(wait sim.Time) {
+	wait, w.consumer.stall = wait+w.consumer.stall, 0
 	if w.next < len(w.program.steps) {
 		s := &w.program.steps[w.next]
 		if s.works {
@@ -269,7 +271,7 @@ func (w *worker) attempt() outcome {
 		traits := c.traitsOf(each.Business)
 		if poison := traits.Fork(0); poison.Hits(fail.Poison) {
 			w.failure = history.Poison
-		} else if c.random.Hits(fail.Transient) {
+		} else if fail.Transient > 0 && c.nextAttempt(each.Business, &traits).Hits(fail.Transient) {
 			w.failure = history.TransientError
 		} else {
 			continue
@@ -278,6 +280,16 @@ func (w *worker) attempt() outcome {
 		return failed
 	}
 	return proceed
+}
+
+// nextAttempt gives each of a message's attempts a stream of its own, so that no other message decides its luck.
+func (g *group) nextAttempt(id history.MessageID, traits *sim.Rand) *sim.Rand {
+	if missing := int(id) + 1 - len(g.attempts); missing > 0 {
+		g.attempts = append(g.attempts, make([]uint32, missing)...)
+	}
+	g.attempts[id]++
+	*traits = traits.Fork(uint64(g.attempts[id]))
+	return traits
 }
 
 // call draws the fate of the step's call to its store.

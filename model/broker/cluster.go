@@ -13,6 +13,7 @@ import (
 	"github.com/warren/warren/model/raft"
 	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
@@ -46,6 +47,7 @@ type Cluster struct {
 	random   sim.Rand
 	names    sim.Rand
 	nodes    []*Node
+	traps    trap.Traps
 
 	// Sources of unique names, which a real node makes from its own name and a counter.
 	channels    numbered[*channel] // the open ones, by Channel.ID

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -21,7 +22,8 @@ type publishing struct {
 }
 
 type publishState struct {
-	queuesLeft int
+	queuesLeft int32
+	message    history.MessageID
 	refused    bool
 }
 
@@ -70,7 +72,7 @@ func (ch *channel) hearFrom(ticket uint64, nodes nodeSet, v verdict) {
 	state.refused = state.refused || !w.accepted
 	ch.waits.remove(ticket)
 	if state.queuesLeft--; state.queuesLeft == 0 {
-		ch.complete(number, state.refused)
+		ch.complete(number, state)
 	}
 }
 
@@ -93,8 +95,12 @@ func (ch *channel) stopWaitingFor(s *site, departed nodeSet) {
 	}
 }
 
-func (ch *channel) complete(number uint64, refused bool) {
-	oldest := ch.unconfirmed.oldest() == number
+func (ch *channel) complete(number uint64, state *publishState) {
+	oldest, refused := ch.unconfirmed.oldest() == number, state.refused
+	if !refused && ch.connection != nil {
+		ch.node.pass(trap.Stored, 0, state.message)
+		ch.node.pass(trap.Confirmed, 0, state.message) // as it will be by the end of this step
+	}
 	ch.unconfirmed.remove(number)
 	switch {
 	case ch.forwarder != nil:

@@ -6,6 +6,7 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim/history"
 )
@@ -37,10 +38,13 @@ const mostCircling = 10_000
 // noteRemoved records that an entry has left a queue, and reports whether it is a dead letter.
 func (s *site) noteRemoved(entry *queue.Entry, cause history.Cause, settings *topology.Settings) bool {
 	event := s.note(history.Removed, entry, cause)
-	if settings.DeadLetterExchange != nil && topology.IsDeath(cause) {
-		event.Flags = history.DeadLettered
+	if settings.DeadLetterExchange == nil || !topology.IsDeath(cause) {
+		s.node.pass(trap.Removed, s.id, entry.Business)
+		return false
 	}
-	return event.Flags != 0
+	event.Flags = history.DeadLettered
+	s.node.pass(trap.DeadLettered, s.id, entry.Business)
+	return true
 }
 
 // deadLetter republishes an entry. Nothing confirms that, so a target that is down or full loses it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -73,6 +74,7 @@ func (n *Node) delay(message amqp.Message, r *route, forks bool) {
 		message.Content = delay.content
 		n.noteMessage(history.Delayed, message, history.NoCause).Value = uint32(delay.wait / time.Millisecond)
 		n.delayer.add(delayedMessage{Message: message, exchange: delay.exchange, due: n.now() + delay.wait, serial: n.cluster.lastSerial, forks: forks})
+		n.pass(trap.Delayed, 0, message.Business)
 	}
 }
 

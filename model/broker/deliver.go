@@ -6,6 +6,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -64,6 +65,7 @@ func (ch *channel) deliver(l *letter) {
 		frame.Args = sub.args
 	}
 	ch.send(&frame, amqp.MethodSize+int(l.entry.Size))
+	ch.node.pass(trap.Delivered, l.queue, l.entry.Business)
 	if s.record.state == replicated {
 		ch.limiter.Unsent++
 		if l.to.NoAck {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -101,6 +102,7 @@ func (s *site) promote(others []holder) {
 		}
 	}
 	s.review()
+	s.node.pass(trap.Promoted, s.id, 0)
 }
 
 // end is this queue's part in its node going down.

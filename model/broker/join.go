@@ -2,6 +2,7 @@ package broker
 
 import (
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -148,6 +149,7 @@ func (n *Node) run() {
 		n.delayer.recover()
 	}
 	n.raiseAlarms()
+	n.pass(trap.Restarted, 0, 0)
 }
 
 func (n *Node) isMajority(others nodeSet) bool { return 2*(others.size()+1) > n.cluster.Size() }

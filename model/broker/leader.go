@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -45,11 +46,14 @@ func (m *member) lead() {
 	for _, n := range m.node.cluster.nodes {
 		l.meet(n.id, true)
 	}
+	if cause == history.LeaderElected {
+		m.node.pass(trap.Elected, m.site.id, 0)
+	}
 }
 
 // resign notes that the entries leave with the lead.
 func (l *leader) resign(why history.Cause, flags history.Flags) {
-	l.machine.Each(func(entry *queue.Entry, _ bool) { l.site.note(history.Removed, entry, why).Flags = flags })
+	l.machine.Each(func(entry *queue.Entry, unacked bool) { l.site.noteOutage(entry, unacked, why, flags) })
 	l.leader = nil
 	l.deadlines.stop()
 	l.retention.Stop()
@@ -66,7 +70,9 @@ func (l *leader) resign(why history.Cause, flags history.Flags) {
 func (l *leader) propose(command *replica.Command) {
 	slot := l.raft.Propose()
 	*slot = *command
-	slot.At = l.node.now()
+	if slot.At = l.node.now(); command.Kind == replica.Publish {
+		l.node.pass(trap.Appended, l.site.id, command.Entry.Business)
+	}
 }
 
 func (l *leader) expire() {
@@ -200,7 +206,7 @@ func (m *member) Delivered(entry *queue.Entry, to queue.Subscription, receipt qu
 // Requeued implements queue.Observer.
 func (m *member) Requeued(entry *queue.Entry, cause history.Cause) {
 	if m.leader != nil {
-		m.site.note(history.Requeued, entry, cause)
+		m.site.noteRequeued(entry, cause)
 	}
 }
 

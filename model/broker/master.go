@@ -39,9 +39,7 @@ func (s *site) startMaster(r *record, entries []queue.Entry, cause history.Cause
 }
 
 func (s *site) stopMaster(explain func(*queue.Entry) history.Cause, flags history.Flags) {
-	s.master.queue.Each(func(entry *queue.Entry, _ bool) {
-		s.note(history.Removed, entry, explain(entry)).Flags = flags
-	})
+	s.master.queue.Each(func(entry *queue.Entry, unacked bool) { s.noteOutage(entry, unacked, explain(entry), flags) })
 	s.master.deadlines.stop()
 	s.use(usage{})
 	if s.master.sync != nil {
@@ -133,7 +131,7 @@ func (m *master) Delivered(entry *queue.Entry, to queue.Subscription, receipt qu
 
 // Requeued implements queue.Observer.
 func (m *master) Requeued(entry *queue.Entry, cause history.Cause) {
-	m.site.note(history.Requeued, entry, cause)
+	m.site.noteRequeued(entry, cause)
 }
 
 // Removed implements queue.Observer.

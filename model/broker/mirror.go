@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
 )
@@ -35,6 +36,7 @@ func (m *mirror) open(l *letter) {
 	case l.kind == replicateLetter:
 		if l.verdict == accepted {
 			m.add(&l.entry)
+			s.node.pass(trap.Mirrored, s.id, l.entry.Business)
 		}
 		m.catchUp(l.origin, l.serial)
 	case l.kind == forgetLetter:

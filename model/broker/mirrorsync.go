@@ -6,6 +6,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -103,6 +104,7 @@ func (m *master) nextBatch() []queue.Entry {
 
 func (m *master) readBatch() {
 	m.sync.reading.SetAfter(sim.Time(len(m.nextBatch())) * syncTimePerMessage)
+	m.node.pass(trap.Syncing, m.site.id, 0)
 }
 
 func (m *master) sendBatch() {

@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
@@ -122,7 +123,7 @@ func (ch *channel) asStored(published *amqp.Content, ttl sim.Time) (*amqp.Conten
 // dispatch sends a message on its route, and returns it if it must be routed and cannot be.
 func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 	tracked := ch.confirms || ch.transaction != nil
-	var state publishState
+	state := publishState{message: message.Business}
 	if tracked {
 		ch.published++
 	}
@@ -158,9 +159,10 @@ func (ch *channel) dispatch(message amqp.Message, flags amqp.Flags, r *route) {
 		state.refused = state.refused || !routed && ch.connection == nil
 		*ch.unconfirmed.add(ch.published) = state
 		if state.queuesLeft == 0 {
-			ch.complete(ch.published, state.refused)
+			ch.complete(ch.published, &state)
 		}
 	}
+	ch.node.pass(trap.Routed, 0, message.Business)
 }
 
 func (ch *channel) sendReplies(message amqp.Message, r *route) {

@@ -6,6 +6,7 @@ import (
 	"github.com/warren/warren/model/queue"
 	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -212,6 +213,20 @@ func (s *site) noteEnqueued(entry *queue.Entry, dead bool) {
 	if event := s.note(history.Enqueued, entry, history.NoCause); dead {
 		event.Flags = history.DeadLettered
 	}
+	s.node.pass(trap.Enqueued, s.id, entry.Business)
+}
+
+func (s *site) noteRequeued(entry *queue.Entry, cause history.Cause) {
+	s.note(history.Requeued, entry, cause)
+	s.node.pass(trap.Requeued, s.id, entry.Business)
+}
+
+// noteOutage records that an entry leaves with its master or leader.
+func (s *site) noteOutage(entry *queue.Entry, unacked bool, cause history.Cause, flags history.Flags) {
+	if unacked {
+		flags |= history.Unacked
+	}
+	s.note(history.Removed, entry, cause).Flags = flags
 }
 
 func (s *site) noteQueue(kind history.Kind, cause history.Cause) *history.Event {

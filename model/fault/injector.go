@@ -3,11 +3,14 @@ package fault
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/failpoint"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -16,6 +19,8 @@ type Injector struct {
 	Cluster     *broker.Cluster
 	Apps        *app.Env
 	NetTickTime sim.Time
+	// Sprung, if set, is told of each fault that a passage sets off.
+	Sprung func(*Fault, trap.Passage)
 
 	unfinished int      // faults that are scheduled, or have yet to run their time
 	openEnded  []func() // undo the faults with no length of their own
@@ -38,8 +43,9 @@ type strike struct {
 	sharers *int // how many faults, this one included, hold its target down or frozen
 }
 
-// Schedule sets a run's faults going. Call it once, at time zero.
-func (in *Injector) Schedule(faults []Fault) {
+// Schedule sets a run's faults going. Call it once, at time zero. In the history they are numbered as listed,
+// and then by failpoint and term.
+func (in *Injector) Schedule(faults []Fault, failpoints []Failpoint) {
 	in.held = map[*sim.Process]*holds{}
 	for i := range faults {
 		s := &strike{Injector: in, Fault: &faults[i], index: i}
@@ -48,6 +54,17 @@ func (in *Injector) Schedule(faults []Fault) {
 			s.arm()
 			in.finishOne()
 		}).Set(s.At)
+	}
+	index := len(faults)
+	for _, point := range failpoints {
+		first := index
+		in.Apps.Traps.Set(&trap.Trap{
+			Site: point.Site, Terms: point.Terms, Springs: MostFirings, Matches: func(trap.Passage) bool { return true },
+			Spring: func(term int, at trap.Passage) bool {
+				return (&strike{Injector: in, Fault: &point.Faults[term], index: first + term}).spring(at)
+			},
+		}, in.kernel().Stream("failpoint "+string(point.Site)))
+		index += len(point.Terms)
 	}
 	in.setCalm(len(faults) == 0)
 }
@@ -62,31 +79,66 @@ func (k *Kind) LeastLength(netTickTime sim.Time) sim.Time {
 }
 
 func (s *strike) arm() {
-	clients := s.Apps.Clients()
-	if site := cmp.Or(s.Site, s.Kind.Kind().Site); site != "" {
-		trap := &app.Trap{Site: site, Message: s.Message, Spares: s.Occurrence - 1, Spring: func(c *app.Client, message history.MessageID) {
-			s.client = c
-			s.begin(message)
-		}}
-		for _, id := range s.Aim.Clients {
-			clients[id-1].SetTrap(trap)
-		}
+	site, traps := s.Where(), s.Apps.Traps
+	if site == "" {
+		s.aim(trap.Passage{})
+		s.begin(0)
 		return
 	}
-	switch {
+	waiting := &trap.Trap{
+		Site: site, Matches: s.Awaits, Springs: 1, Spring: func(_ int, at trap.Passage) bool { return s.spring(at) },
+		Terms: []failpoint.Term{
+			{Chance: sim.Certain, Count: max(0, s.Occurrence-1), Action: failpoint.Off}, {Chance: sim.Certain, Count: 1, Action: failpoint.Return},
+		},
+	}
+	if traps.Set(waiting, sim.Rand{}); s.Until > 0 {
+		s.kernel().NewTimer(func() { traps.Remove(waiting) }).InBackground().Set(s.Until)
+	}
+}
+
+// spring strikes a client at the very site that it passes, and anything else once the step under way is over.
+func (s *strike) spring(at trap.Passage) (cut bool) {
+	if s.aim(at); s.Sprung != nil {
+		s.Sprung(s.Fault, at)
+	}
+	kind := s.Kind.Kind()
+	onPasser := s.client != nil && s.client.ID() == at.Client || s.node != nil && s.node.ID() == at.Node
+	if at.Client != 0 && (s.Aim.Store != "" || onPasser && (kind.cuts || !at.Site.InFlight())) {
+		s.begin(at.Message)
+		return kind.cuts
+	}
+	if cut = kind.kills && onPasser && at.Site != trap.Confirmed; cut {
+		s.process().Doom()
+	}
+	s.kernel().NewTimer(func() { s.begin(at.Message) }).SetAfter(0)
+	return cut
+}
+
+func (s *strike) aim(at trap.Passage) {
+	switch clients := s.Apps.Clients(); {
+	case s.Aim.Store != "":
 	case s.Aim.Node != 0:
 		s.node = s.Cluster.Node(s.Aim.Node)
 	case s.Aim.LeaderOf != 0:
 		s.node = s.Cluster.Leader(s.Aim.LeaderOf)
-	case len(s.Aim.Clients) > 0:
+	case len(s.Aim.Clients) > 0 && !slices.Contains(s.Aim.Clients, at.Client):
 		random := s.kernel().Stream(fmt.Sprint("target of ", s.Kind, s.Target, int64(s.At)))
 		s.client = clients[sim.Pick(&random, s.Aim.Clients)-1]
+	case at.Client != 0:
+		s.client = clients[at.Client-1]
+	default:
+		s.node = s.Cluster.Node(at.Node)
 	}
-	s.begin(0)
 }
 
 func (s *strike) begin(message history.MessageID) {
-	s.note(history.FaultBegan).Message = message
+	began := s.note(history.FaultBegan)
+	switch began.Message = message; {
+	case s.node != nil && s.node.HasMessages(), s.client != nil && s.client.HasMessages():
+		began.Flags = history.Unacked
+	case s.node != nil && s.node.Serves():
+		began.Flags = history.Retained
+	}
 	kind := s.Kind.Kind()
 	undo := kind.strike(s)
 	if undo == nil {

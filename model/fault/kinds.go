@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/store"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 )
 
@@ -32,11 +33,13 @@ const (
 type Kind struct {
 	Name      Name
 	Targets   Targets
-	Site      app.Site // the only moment at which it can happen, if there is one
-	TakesDown bool     // it takes a node out of the cluster
-	Silent    bool     // others find out only by timing out
-	Options   []string // the keys that only some kinds take
+	Site      trap.Site // the only moment at which it can happen, if there is one
+	TakesDown bool      // it takes a node out of the cluster
+	Silent    bool      // others find out only by timing out
+	Options   []string  // the keys that only some kinds take
 
+	kills        bool // its target, with no time to finish anything
+	cuts         bool // its connections
 	begins, ends string
 	strike       func(*strike) (undo func())
 }
@@ -50,23 +53,25 @@ const (
 var kinds = []*Kind{
 	{Name: "drop-packets", Targets: Nodes | Clients, Options: []string{"loss"}, strike: dropPackets, begins: "starts to lose packets", ends: "stops losing packets"},
 	{Name: "delay", Targets: Nodes | Clients, Options: []string{"by"}, strike: delay, begins: "gets a slow network", ends: "has a fast network again"},
-	{Name: "reset-connection", Targets: Clients, strike: resetConnection, begins: "has its connection reset"},
-	{Name: "blackhole", Targets: Clients, Silent: true, strike: blackhole, begins: "has its connection silently cut"},
-	{Name: "lose-ack", Targets: Consumers, Site: app.AckInFlight, strike: resetConnection, begins: "loses its connection with an ack in flight"},
-	{Name: "lose-confirm", Targets: Producers, Site: app.ConfirmInFlight, strike: resetConnection, begins: "loses its connection with a confirm in flight"},
+	{Name: "reset-connection", Targets: Clients, cuts: true, strike: resetConnection, begins: "has its connection reset"},
+	{Name: "blackhole", Targets: Clients, Silent: true, cuts: true, strike: blackhole, begins: "has its connection silently cut"},
+	{Name: "lose-ack", Targets: Consumers, Site: trap.AckInFlight, cuts: true, strike: resetConnection, begins: "loses its connection with an ack in flight"},
+	{Name: "lose-confirm", Targets: Producers, Site: trap.ConfirmInFlight, cuts: true, strike: resetConnection, begins: "loses its connection with a confirm in flight"},
 	{Name: "partition", Targets: Nodes, TakesDown: true, Silent: true, Options: []string{"from", "direction"}, strike: partition, begins: "is cut off from the other nodes", ends: "can reach the other nodes again"},
-	{Name: "crash-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Crash), begins: "crashes", ends: "restarts"},
-	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
+	{Name: "crash-node", Targets: Nodes, TakesDown: true, kills: true, strike: endNode((*broker.Node).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, kills: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
 	{Name: "stop-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Stop), begins: "shuts down", ends: "restarts"},
-	{Name: "wipe-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
+	{Name: "wipe-node", Targets: Nodes, TakesDown: true, kills: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
 	{Name: "pause-node", Targets: Nodes, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
 	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
 	{Name: "memory-alarm", Targets: Nodes, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
 	{Name: "disk-alarm", Targets: Nodes, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
-	{Name: "crash-consumer", Targets: Consumers, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "crash-consumer", Targets: Consumers, kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "stop-consumer", Targets: Consumers, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
 	{Name: "pause-consumer", Targets: Consumers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "crash-producer", Targets: Producers, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "slow-handler", Targets: Consumers, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
+	{Name: "pause-producer", Targets: Producers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "crash-producer", Targets: Producers, kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "store-outage", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
 	{Name: "store-timeout", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
 	{Name: "cache-wipe", Targets: Caches, strike: wipeCache, begins: "loses all its keys"},
@@ -112,6 +117,11 @@ func slowDisk(s *strike) func() {
 	by := cmp.Or(s.By, defaultDelay)
 	s.node.Disk().AddSlowdown(by)
 	return func() { s.node.Disk().AddSlowdown(-by) }
+}
+
+func slowHandler(s *strike) func() {
+	s.client.Stall(cmp.Or(s.By, defaultDelay))
+	return nil
 }
 
 func runShort(of broker.Resource) func(*strike) func() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/version"
+	"github.com/warren/warren/sim/history"
 )
 
 // Overflow is what a full queue does with a publish.
@@ -75,3 +76,15 @@ func (r *Rules) lifetime(own time.Duration) time.Duration {
 }
 
 func (r *Rules) exceeded(count, bytes int64) bool { return count > r.MaxLength || bytes > r.MaxBytes }
+
+// Discipline returns what checkers need to know of the order that the queue keeps.
+func (r *Rules) Discipline() history.Discipline {
+	d := history.Discipline{TakeTurns: r.priorities() == version.TwoToOne}
+	for priority := range d.Levels {
+		d.Levels[priority] = r.level(uint8(priority))
+	}
+	if r.Quorum != nil {
+		d.Levels[0], d.RequeuesToBack = r.level(UsualPriority), r.Quorum.RequeuesToBack && r.DeliveryLimit == Unlimited
+	}
+	return d
+}

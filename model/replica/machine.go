@@ -99,6 +99,14 @@ func (m *Machine) Counts() (messages, consumers int) {
 	return m.Queue.Ready(), m.Queue.Consumers()
 }
 
+// Len returns the number of entries.
+func (m *Machine) Len() int {
+	if m.Stream != nil {
+		return m.Stream.Len()
+	}
+	return m.Queue.Len() + len(m.Dead)
+}
+
 // Each visits every entry of the queue or stream.
 func (m *Machine) Each(visit func(entry *queue.Entry, unacked bool)) {
 	if m.Stream != nil {

@@ -117,6 +117,18 @@ func (n *Node) Put(key string, value *Node) {
 	}
 }
 
+// Clone returns a copy that shares nothing.
+func (n *Node) Clone() *Node {
+	clone := &Node{n.Position, n.Kind, n.Text, n.Quoted, slices.Clone(n.Items), slices.Clone(n.Fields)}
+	for i, item := range n.Items {
+		clone.Items[i] = item.Clone()
+	}
+	for i := range n.Fields {
+		clone.Fields[i].Value = n.Fields[i].Value.Clone()
+	}
+	return clone
+}
+
 // Keep removes the fields of a map that do not pass a test.
 func (n *Node) Keep(passes func(Field) bool) {
 	if n != nil {

@@ -10,8 +10,9 @@ import (
 // Assignment is a PATH=VALUE from the command line.
 type Assignment struct {
 	Position
-	Path  []string
-	value *Node
+	Path    []string
+	value   *Node
+	appends bool
 }
 
 var pathStep = regexp.MustCompile(`^(?:\.?([^.\[\]="']+)|\["([^"]*)"\]|\['([^']*)'\]|\[([^\]"']+)\])`)
@@ -22,7 +23,7 @@ func ParseAssignment(source, text string) (Assignment, error) {
 	a := Assignment{Position: Position{Source: source}}
 	for step := pathStep.FindStringSubmatch(text); step != nil; step = pathStep.FindStringSubmatch(text) {
 		a.Path = append(a.Path, strings.Join(step[1:], ""))
-		text = text[len(step[0]):]
+		text, a.appends = text[len(step[0]):], step[0] == "[+]"
 	}
 	text, found := strings.CutPrefix(text, "=")
 	if !found || len(a.Path) == 0 {
@@ -50,12 +51,19 @@ func (n *Node) forgetLines() {
 	}
 }
 
+// Appends reports whether the path ends in [+], which adds an item to a list.
+func (a Assignment) Appends() bool { return a.appends }
+
 // Apply carries out the assignment. It adds keys to maps, but an item of a list must be there,
 // by the name that label gives it or by its index from 0.
 func (a Assignment) Apply(root *Node, label func(item *Node) string) error {
 	n := root
 	for i, step := range a.Path {
 		last := i == len(a.Path)-1
+		if last && a.appends && (n.Kind == Null || n.Kind == List) {
+			n.Kind, n.Items = List, append(n.Items, a.value)
+			return nil
+		}
 		if n.Kind == Null {
 			n.Kind = Map
 		}

@@ -8,13 +8,22 @@ import (
 
 // Cast names everything that events refer to by number. Index 0 of Queues and Clients is unused.
 type Cast struct {
-	Queues    []string
-	Clients   []Client
-	Groups    []Group
-	Routes    []Route
-	Urgencies []Urgency // by route, if any route has one
-	Faults    []Fault
-	Messages  int // a hint of the greatest MessageID
+	Queues      []string
+	Clients     []Client
+	Groups      []Group
+	Routes      []Route
+	Urgencies   []Urgency // by route, if any route has one
+	Faults      []Fault
+	Disciplines []Discipline // by queue; nil unless the history has every frame and every call to a store
+	Messages    int          // a hint of the greatest MessageID
+}
+
+// Discipline is the order that a queue keeps.
+type Discipline struct {
+	Levels         [256]uint8 // by a message's priority; a higher level goes first
+	TakeTurns      bool       // unless there are two, which share the deliveries
+	RequeuesToBack bool
+	Stream         bool // a delivery takes nothing out
 }
 
 // Urgency is when, and how far ahead of others, the messages of a route are meant to be handled.
@@ -78,6 +87,7 @@ type Group struct {
 	Stream     bool
 
 	MaxBacklog, MaxOvertakes *int
+	Lives                    map[uint32]time.Duration // how long each value lasts in the cache; zero for ever
 }
 
 // ShareOf returns the branch that the group settles by being done with a copy on a branch.
@@ -120,9 +130,12 @@ func (e Effect) String() string {
 // Fault is an injected fault, in words.
 type Fault struct {
 	Kind   string
+	Asked  string // the request that it stands for, which several may share
+	Site   string // where it was aimed, if anywhere
 	Store  string // the target, if it is neither a node nor a client
 	Begins string // what its target does, as in "crashes"
 	Ends   string // empty if the fault is over at once
+	Wipes  bool   // it empties the cache
 }
 
 func (m MessageID) String() string { return "m" + strconv.FormatUint(uint64(m), 10) }

@@ -100,6 +100,13 @@ const (
 	Overtaken
 	OverBound
 
+	// No order of the operations explains them.
+	Vanished
+	Reappeared
+	OutOfOrder
+	Outranked
+	StoreInconsistent
+
 	// The cluster changes.
 	Declared
 	PromotionRefused
@@ -200,6 +207,12 @@ var causes = [causeCount]struct{ name, meaning string }{
 	Overtaken:       {"overtaken", "too many messages of a lower priority were applied while it waited"},
 	OverBound:       {"over-bound", "more messages were waiting than max_backlog allows"},
 	AlwaysRefused:   {"always-refused", "the broker refuses every resend"},
+
+	Vanished:          {"vanished", "its publish was confirmed, yet it was never settled or dropped, and the queue does not hold it"},
+	Reappeared:        {"reappeared", "it came out again with no requeue, lost channel, failover or second publish to explain that"},
+	OutOfOrder:        {"out-of-order", "a message that was published after it came out first"},
+	Outranked:         {"outranked", "it came out while a message of a higher priority was waiting"},
+	StoreInconsistent: {"store-inconsistent", "the calls to a store for its key saw what no single register could hold"},
 
 	Declared:         {"declared", "it was declared"},
 	PromotionRefused: {"promotion-refused", "no mirror is synchronised, so none is promoted"},

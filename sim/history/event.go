@@ -29,6 +29,7 @@ type Event struct {
 	Branch  QueueID // whose debt the copy carries: the queue that it first entered, or a fork of that
 	Key     uint32  // the business key
 	Value   uint32
+	Found   uint32 // in a store
 	Client  ClientID
 	Node    NodeID
 	Kind    Kind
@@ -54,6 +55,10 @@ const (
 	Retained
 	// Parked marks a message that a consumer has set aside in a table, for good or until someone looks.
 	Parked
+	// Cached marks a call to the cache, not the database.
+	Cached
+	// Multiple is AMQP's flag on an ack. No event can have both that and Cached.
+	Multiple = Cached
 )
 
 // Kind says what happened.
@@ -95,6 +100,26 @@ const (
 	Livelocked
 	// Unfinished: at the end Client still has Value messages to send, the first being Message, for Cause.
 	Unfinished
+
+	// A history has the next eight only if its Cast has Disciplines. In the first five, Value numbers Client's connections.
+
+	// Published: Client writes a publish of Message, of Branch.
+	Published
+	// Subscribed: Client writes a basic.consume or a basic.get for Queue. AutoAck.
+	Subscribed
+	// Received: Client reads a delivery of Message from Queue, with the tag Key. Redelivered.
+	Received
+	// Settled: Client writes an ack, a nack or a reject, as Cause says, for the tag Key. Queue, Multiple.
+	Settled
+	// Unsubscribed: Client has lost its subscription to Queue, or its channel.
+	Unsubscribed
+	// StoreRead: Client, for Message, has Found at Key. Since, Queue, Cached.
+	StoreRead
+	// StoreClaimed: likewise, and writes Value if Found is zero or, in the database, less. With a Cause, it hears nothing.
+	StoreClaimed
+	// StoreWrote: Client writes Value at Key, whatever is there. Since, Queue, Cached, Cause.
+	StoreWrote
+
 	// Held: at the end Queue, or else Client's memory or store, holds Message, of Branch.
 	// Unacked, Retained, DeadLettered, Parked.
 	Held
@@ -111,7 +136,7 @@ const (
 	Delivered
 	// Requeued: Copy goes back into Queue, for Cause.
 	Requeued
-	// Removed: Copy leaves Node's Queue, for Cause. DeadLettered, Outage.
+	// Removed: Copy leaves Node's Queue, for Cause. DeadLettered, Outage, Unacked.
 	Removed
 	// Delayed: Node's delayed exchange keeps Message, of Branch, for Value milliseconds; or with
 	// Value zero releases it, again if there is a Cause.
@@ -133,6 +158,7 @@ const (
 	// Disconnected: Client finds its connection to Node dead.
 	Disconnected
 	// FaultBegan: the fault of index Value in Cast.Faults strikes Node, Client or a store; at Message, if aimed.
+	// Unacked, if its target has a message in hand or in flight; else Retained, if that is a node with a client or a queue.
 	FaultBegan
 	// FaultEnded: that fault is undone. Outage, if another still does the same to its target.
 	FaultEnded

@@ -61,7 +61,7 @@ func fold(digest uint64, e *Event) uint64 {
 	hash := mix(uint64(e.At)^0xa0761d6478bd642f, uint64(e.Since)^0xe7037ed1a0b428db) +
 		mix(pair(uint32(e.Message), uint32(e.Parent))^0x8ebc6af09c88c6e3, pair(uint32(e.Copy), e.Key)^0x589965cc75374cc3) +
 		mix(pair(uint32(e.Queue), uint32(e.Branch))^0x1d8e4e27c47d124f, small^0xeb44accab455d165)
-	return mix(digest^hash, uint64(e.Value)^0x9e3779b97f4a7c15)
+	return mix(digest^hash, pair(e.Found, e.Value)^0x9e3779b97f4a7c15)
 }
 
 func mix(a, b uint64) uint64 {

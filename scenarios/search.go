@@ -1,0 +1,250 @@
+package scenarios
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/model"
+	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/model/trap"
+	"github.com/warren/warren/sim"
+)
+
+// swarm is one seed's share of the chaos. Leaving kinds out lets the rest pile up in ways that an even mix seldom does.
+type swarm struct {
+	*Scenario
+	choices []chaosChoice
+	random  sim.Rand
+}
+
+// episode is faults that are drawn together, and put off together.
+type episode []fault.Fault
+
+// drawChaos returns the faults that a seed adds to those written in the scenario.
+func (s *Scenario) drawChaos(seed uint64) []fault.Fault {
+	stream := sim.NewRand(seed, "chaos")
+	w := &swarm{Scenario: s}
+	for len(w.choices) == 0 {
+		w.choices = slices.DeleteFunc(slices.Clone(s.choices), func(chaosChoice) bool { return stream.IntN(2) == 0 })
+	}
+	var episodes []episode
+	for left := 1 + stream.IntN(s.chaos.Faults); left > 0; {
+		w.random = stream.Fork(uint64(left))
+		for _, drawn := range w.drawEpisodes(left) {
+			episodes, left = append(episodes, drawn), left-len(drawn)
+		}
+	}
+	return s.limitNodesDown(episodes, &stream)
+}
+
+// drawEpisodes returns one fault, or a sequence of at most so many.
+func (w *swarm) drawEpisodes(most int) []episode {
+	choice := sim.Pick(&w.random, w.choices)
+	first := w.drawFault(choice)
+	switch sequence := w.random.IntN(4); {
+	case most == 1 || sequence == 0:
+		return []episode{{first}}
+	case choice.kind.TakesDown && sequence == 1:
+		return w.roll(choice, min(most, 3))
+	case choice.kind.TakesDown:
+		return w.duringRecovery(first)
+	case first.Where() != "" && !first.OnNode() && sequence == 1:
+		return w.hound(first, min(most, 3))
+	}
+	second := w.drawFault(sim.Pick(&w.random, w.choices))
+	w.arm(&second, second.Site, first.At+first.For*sim.Time(w.random.IntN(2))/2+anyScale(&w.random, time.Millisecond, 2))
+	return []episode{{first}, {second}}
+}
+
+func (w *swarm) drawFault(choice chaosChoice) fault.Fault {
+	random, kind := &w.random, choice.kind
+	target := sim.Pick(random, sim.Pick(random, choice.targets))
+	f := fault.Fault{Kind: kind.Name, Asked: chaosRequest(kind.Name), Target: target.name, Aim: target.aim, At: w.activity().draw(random)}
+	if kind.Lasts() {
+		f.For = anyScale(random, 100*time.Millisecond, 2)
+		if kind.Silent && random.IntN(2) == 0 {
+			f.For += w.longestDetection(kind)
+		}
+	}
+	if slices.Contains(kind.Options, "by") {
+		f.By = anyScale(random, time.Millisecond, 3)
+	}
+	if slices.Contains(kind.Options, "loss") {
+		f.Loss = sim.Chance(1+random.IntN(30)) * (sim.Certain / 100)
+	}
+	if kind.Site == "" && random.IntN(4) > 0 {
+		w.aimAtSite(&f, target.sites)
+	}
+	return f
+}
+
+// aimAtSite is needed because the gaps between steps are microseconds long, so that a time alone would seldom hit one.
+// Mostly it strikes whoever is in the gap, and otherwise the other end.
+func (w *swarm) aimAtSite(f *fault.Fault, own []trap.Site) {
+	onNode, passer := f.OnNode(), w.random.IntN(4) > 0
+	passage, found := w.activity().drawPassage(&w.random, func(site trap.Site) bool {
+		if passer && f.Aim.Store == "" {
+			return onNode && site.InBroker() || slices.Contains(own, site)
+		}
+		return site.InBroker() == (len(own) > 0)
+	})
+	if !found {
+		return
+	}
+	if onNode && passer {
+		f.Target, f.Aim = "", fault.Aim{}
+	}
+	f.Aim.Bystander = len(own) > 0 && !slices.Contains(own, passage.Site)
+	// The passage itself comes a little sooner or later with another seed.
+	w.arm(f, passage.Site, max(0, passage.at-w.random.Between(0, 2*time.Millisecond)).Truncate(time.Microsecond))
+}
+
+// arm has a fault of a node wait only so long for its site, so that nodes_down can be kept to.
+func (w *swarm) arm(f *fault.Fault, site trap.Site, at sim.Time) {
+	if f.Site, f.At, f.Until = site, at, 0; site != "" && f.OnNode() {
+		first, last := w.activity().span()
+		f.Until = at + max(50*time.Millisecond, (last-first)/8).Truncate(time.Millisecond)
+	}
+}
+
+// unaim gives a node's fault a time in place of its site, and a leader if it has no other target.
+func (w *swarm) unaim(f *fault.Fault, at sim.Time) {
+	if w.arm(f, "", at); f.Target == "" {
+		leader := sim.Pick(&w.random, w.leaderTargets())
+		f.Target, f.Aim = leader.name, leader.aim
+	}
+}
+
+// roll takes nodes down one after another, as briefly as a rolling restart does. limitNodesDown spaces them.
+func (w *swarm) roll(choice chaosChoice, count int) (episodes []episode) {
+	nodes, at := slices.Clone(choice.targets[0]), w.activity().draw(&w.random)
+	sim.Shuffle(&w.random, nodes)
+	if leaders := choice.targets[len(choice.targets)-1]; w.random.IntN(2) == 0 {
+		nodes[(count-1)%len(nodes)] = sim.Pick(&w.random, leaders)
+	}
+	for i := range count {
+		f := w.drawFault(choice)
+		f.Target, f.Aim = nodes[i%len(nodes)].name, nodes[i%len(nodes)].aim
+		if w.arm(&f, "", at); !choice.kind.Silent {
+			f.For = anyScale(&w.random, 100*time.Millisecond, 1)
+		}
+		episodes = append(episodes, episode{f})
+	}
+	return episodes
+}
+
+// duringRecovery follows a node's outage with a fault in the promotion, the election or the sync that it leads to.
+func (w *swarm) duringRecovery(first fault.Fault) []episode {
+	second := w.drawFault(sim.Pick(&w.random, w.choices))
+	sites := w.recoverySites()
+	if second.Kind.Kind().Site != "" || len(sites) == 0 {
+		w.arm(&second, second.Site, first.At+first.For)
+		return []episode{{first}, {second}}
+	}
+	second.Site, second.At, second.Until = sim.Pick(&w.random, sites), first.At, 0
+	second.Aim.Bystander = len(second.Aim.Clients) > 0
+	if second.OnNode() {
+		second.Until = max(first.At, first.Until) + first.For + rejoinTime
+	}
+	if !second.Kind.Kind().TakesDown {
+		return []episode{{first, second}}
+	}
+	second.Target, second.Aim = "", fault.Aim{}
+	comesBackWhole := slices.Contains([]fault.Name{"crash-node", "stop-node", "power-loss"}, first.Kind)
+	switch {
+	case w.chaos.NodesDown > 1:
+	case comesBackWhole && slices.Contains(sites, trap.Syncing):
+		// The sync shows that the first node is back, so the two make one outage.
+		w.unaim(&first, first.At)
+		second.Site, second.At, second.Until = trap.Syncing, first.At+first.For, first.At+first.For+rejoinTime
+		return []episode{{first, second}}
+	default:
+		w.unaim(&second, first.At)
+	}
+	return []episode{{first}, {second}}
+}
+
+func (s *Scenario) recoverySites() []trap.Site {
+	var sites []trap.Site
+	add := func(site trap.Site, possible bool) {
+		if possible && s.plan.Broker.Nodes > 1 && !slices.Contains(sites, site) {
+			sites = append(sites, site)
+		}
+	}
+	for _, id := range s.busyQueues {
+		_, settings := s.plan.Broker.Topology.QueueByID(id)
+		add(trap.Promoted, settings.Mirroring.Mode != "")
+		add(trap.Syncing, settings.Mirroring.AutoSync)
+		add(trap.Elected, settings.Copies > 1)
+	}
+	return sites
+}
+
+// hound strikes one message each time that it comes by, as retry counts and the redelivered flag must withstand.
+func (w *swarm) hound(f fault.Fault, count int) []episode {
+	passage, found := w.activity().drawPassage(&w.random, func(site trap.Site) bool { return site == f.Where() })
+	if !found {
+		return []episode{{f}}
+	}
+	var faults episode
+	for f.At, f.Message, f.Occurrence = 0, passage.Message, 1; f.Occurrence <= count; f.Occurrence++ {
+		faults = append(faults, f)
+	}
+	return []episode{faults}
+}
+
+// varyConditions gives half the seeds a quicker or slower network and disk, and failure detectors that run to extremes.
+// It leaves alone what the scenario states, and the speeds of one that is judged by a bound.
+func (s *Scenario) varyConditions(plan *model.Plan, seed uint64) {
+	random := sim.NewRand(seed, "conditions")
+	if random.IntN(2) == 0 {
+		return
+	}
+	if detection := sim.Pick(&random, sim.AnyTime.Choices()); s.tree.Get("network").Get("detection") == nil {
+		plan.Network.Detection = detection
+	}
+	bounded := slices.ContainsFunc(s.check, func(p checkers.Property) bool {
+		return p == checkers.Deadline || p == checkers.Backlog || p == checkers.Priority
+	})
+	for _, speed := range speedsOf(plan) {
+		if halves := sim.Time(1) << random.IntN(4); !bounded && s.tree.Get(speed.section).Get(speed.key) == nil {
+			*speed.value = *speed.value * halves / 2
+		}
+	}
+}
+
+// speed is a time that a seed can vary, and its place in a scenario file.
+type speed struct {
+	section, key string
+	value        *sim.Time
+}
+
+func speedsOf(plan *model.Plan) []speed {
+	return []speed{{"network", "latency", &plan.Network.Latency}, {"disk", "write", &plan.Broker.Disk.Write}, {"disk", "sync", &plan.Broker.Disk.Sync}}
+}
+
+// anyScale draws a time from least to least times ten to the decades, each decade as likely as another.
+func anyScale(random *sim.Rand, least sim.Time, decades int) sim.Time {
+	for range random.IntN(decades) {
+		least *= 10
+	}
+	return random.Between(least, 10*least).Truncate(time.Millisecond)
+}
+
+// longestDetection is how long a silent fault must last for the others to be sure to notice.
+func (s *Scenario) longestDetection(kind *fault.Kind) sim.Time {
+	if tick := s.plan.Broker.NetTickTime; kind.TakesDown {
+		return tick + tick/4
+	}
+	var heartbeat sim.Time
+	for i := range s.plan.Consumers {
+		heartbeat = max(heartbeat, s.plan.Consumers[i].Heartbeat)
+	}
+	for i := range s.plan.Producers {
+		if kind.Targets&fault.Producers != 0 {
+			heartbeat = max(heartbeat, s.plan.Producers[i].Heartbeat)
+		}
+	}
+	return 3 * heartbeat
+}
