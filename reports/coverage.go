@@ -50,7 +50,7 @@ var situations = [situationCount]struct{ name, one, many string }{
 	failoverWithUnacked: {"failover-with-unacked", "failover with messages unacknowledged", "failovers with messages unacknowledged"},
 	recovery:            {"recovery", "recovery from disk", "recoveries from disk"},
 	mirrorSync:          {"mirror-sync", "mirror sync", "mirror syncs"},
-	splitBrain:          {"split-brain", "split brain", "split brains"},
+	splitBrain:          {"split-brain", "node finding the cluster split", "nodes finding the cluster split"},
 	minorityPause:       {"minority-pause", "minority pause", "minority pauses"},
 	alarm:               {"alarm", "alarm", "alarms"},
 }

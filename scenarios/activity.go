@@ -16,7 +16,7 @@ import (
 type activity struct {
 	moments  sample[sim.Time]
 	passages map[trap.Site]*sample[timedPassage]
-	sites    []trap.Site // the keys of passages, in order
+	sites    []trap.Site // that have passages, in order
 }
 
 type timedPassage struct {
@@ -47,7 +47,15 @@ func (s *Scenario) measureActivity() *activity {
 	a, plan := &activity{passages: map[trap.Site]*sample[timedPassage]{}}, s.plan
 	plan.Watcher = a
 	model.Run(&plan, 0, a)
-	a.sites = slices.DeleteFunc(trap.Site("").Choices(), func(site trap.Site) bool { return a.passages[site] == nil })
+	_, last := a.span()
+	for _, site := range trap.Site("").Choices() {
+		if passed := a.passages[site]; passed != nil {
+			// What comes long after the last message has moved on is a livelock.
+			if passed.items = slices.DeleteFunc(passed.items, func(p timedPassage) bool { return p.at > last+last/8 }); len(passed.items) > 0 {
+				a.sites = append(a.sites, site)
+			}
+		}
+	}
 	return a
 }
 

@@ -111,7 +111,7 @@ func TestAnyCarefulApplicationRaisesNoAlarm(t *testing.T) {
 		if strings.Contains(text, "type: stream") && (!strings.Contains(second, "on_error: park") || strings.Contains(second, "store-") || strings.Contains(text, "timeout: 20ms")) {
 			return // it may requeue, which a stream takes for an ack
 		}
-		s := mustLoad(t, text, "check=[no-loss, idempotent, no-phantom, drains]")
+		s := mustLoad(t, text, "check=[no-loss, idempotent, no-phantom, drains, linearizable]")
 		if result := mustRun(t, s, Options{Seeds: 8}); result.Verdict != reports.Pass {
 			t.Fatalf("%s\n%s", text, result.Text(reports.Stories))
 		}

@@ -40,7 +40,7 @@ func (c *compiler) compileFaults() error {
 		default:
 			f.Aim.Bystander, err = struck != nil && struck.roleName() != site.Owner(), c.checkSiteIsPassed(source.At("site"), site)
 		}
-		f.Asked = faultLine(&f)
+		f.Asked = "the fault " + faultLine(&f)
 		c.plan.Faults = append(c.plan.Faults, f)
 		return err
 	})

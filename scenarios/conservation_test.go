@@ -79,6 +79,13 @@ func anyScenario(t *rapid.T) string {
 	return text.String()
 }
 
+var anyFailpoints = []string{
+	"", "", "",
+	`failpoints: {consumer/after-delivery: 10%3*panic->20%sleep(30), producer/after-publish: 5%2*return->5%2*sleep(3000)}`,
+	`failpoints: {broker/after-enqueue: 2%2*panic, broker/before-confirm: 2%1*return("power-loss"), broker/after-remove: 5%3*sleep(200)}`,
+	`failpoints: {broker/after-deliver: 3%2*panic, broker/after-promotion: 1*panic, broker/after-restart: 1*panic, consumer/after-error: 2*panic}`,
+}
+
 // auditor keeps books on every copy and every message, and notes where they do not balance.
 type auditor struct {
 	open       map[heldCopy]bool
@@ -160,8 +167,27 @@ func audit(t *rapid.T, s *Scenario, text string) {
 
 func TestEveryCopyIsAccountedForExactlyOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := anyScenario(t)
+		text := anyScenario(t) + rapid.SampledFrom(anyFailpoints).Draw(t, "failpoints")
 		audit(t, mustLoad(t, text), text)
+	})
+}
+
+func TestAnyFailureShrinksToAReproThatFailsAlike(t *testing.T) {
+	out := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		seed, text := rapid.Uint64().Draw(t, "seed"), anyScenario(t)+rapid.SampledFrom(anyFailpoints).Draw(t, "failpoints")
+		s := mustLoad(t, text, "max_events=300000")
+		result := mustRun(t, s, Options{Seed: &seed})
+		if len(result.Violations) == 0 || len(result.Undecided) > 0 {
+			return
+		}
+		v := rapid.SampledFrom(result.Violations).Draw(t, "violation")
+		if err := s.trial(seed).shrink(t.Context(), v, 60).tell([]*reports.Violation{v}, out); err != nil {
+			t.Fatal(err)
+		}
+		if v.Shrunk.Faults <= fewFaults {
+			checkRepro(t, text, v)
+		}
 	})
 }
 

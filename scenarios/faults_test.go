@@ -50,15 +50,20 @@ func TestEachFaultDoesItsOwnHarm(t *testing.T) {
 
 func TestWhatMayMisleadIsNoted(t *testing.T) {
 	for settings, want := range map[string]string{
-		"faults=[{kind: crash-node, target: n1, at: 1h}]":                               "crash-node of n1 at 1h0m0s came after the last message",
-		"faults=[{kind: lose-ack, target: c, at: 1h}]":                                  "lose-ack of c never happened",
-		"faults=[{kind: cache-wipe}]":                                                   "strikes the cache, which no client uses",
-		"faults=[{kind: blackhole, target: c, for: 1s}]":                                "its `for` changes nothing",
-		"broker.nodes=3 ; broker.version=3.10 ; faults=[{kind: partition, target: n1}]": "healing restarted its minority",
-		"broker.memory_limit=1kB ; " + noConsumer:                                       "raised a memory or disk alarm",
-		"chaos=[crash-node, partition]":                                                 "chaos has partition, but nothing",
-		"consumers=[{name: a, queue: q}, {name: b, queue: q}]":                          "a and b share q but not their effects",
-		"faults=[{kind: crash-node, target: n1, at: 1h}] ; " + noConsumer:               "",
+		"faults=[{kind: crash-node, target: n1, at: 1h}]":                                                            "the fault crash-node n1 at 1h0m0s never met a message in flight",
+		"faults=[{kind: lose-ack, target: c, at: 1h}]":                                                               "the fault lose-ack c at 1h0m0s never happened",
+		"broker.nodes=2 ; p.node=n1 ; c.node=n1 ; faults=[{kind: crash-node, target: n2, at: 500ms, for: 100ms}]":    "n2 at 500ms for 100ms never met a message",
+		"c.start=5s ; faults=[{kind: reset-connection, target: c, at: 500ms}, {kind: blackhole, target: p, at: 1h}]": "blackhole p at 1h0m0s never met",
+		"failpoints.broker/during-sync=panic":                                                                        "the failpoint broker/during-sync=panic never happened",
+		"failpoints.consumer/after-delivery=panic":                                                                   "was turned off once it had fired 1000 times",
+		"faults=[{kind: blackhole, target: p, at: 505ms}]":                                                           "",
+		"faults=[{kind: cache-wipe}]":                                                                                "strikes the cache, which no client uses",
+		"faults=[{kind: blackhole, target: c, for: 1s}]":                                                             "its `for` changes nothing",
+		"broker.nodes=3 ; broker.version=3.10 ; faults=[{kind: partition, target: n1}]":                              "healing restarted its minority",
+		"broker.memory_limit=1kB ; " + noConsumer:                                                                    "raised a memory or disk alarm",
+		"chaos=[crash-node, partition]":                                                                              "chaos has partition, but nothing",
+		"consumers=[{name: a, queue: q}, {name: b, queue: q}]":                                                       "a and b share q but not their effects",
+		"faults=[{kind: crash-node, target: n1, at: 1h}] ; " + noConsumer:                                            "",
 	} {
 		if notes := strings.Join(trialOf(t, settings).Notes, "\n"); !strings.Contains(notes, want) || want == "" && notes != "" {
 			t.Errorf("%s: want %q, got %q", settings, want, notes)
@@ -114,12 +119,8 @@ func TestChaosKeepsToItsLimits(t *testing.T) {
 		s := mustLoad(t, careful, expand(fmt.Sprintf("%schaos={kinds: [crash-node, partition], faults: 6, nodes_down: %d}", mirrored, limit))...)
 		mostDown, mostFaults := 0, 0
 		for seed := range uint64(300) {
-			faults := s.trial(seed).plan.Faults
-			mostFaults = max(mostFaults, len(faults))
-			for _, f := range faults {
-				down := slices.DeleteFunc(slices.Clone(faults), func(other fault.Fault) bool { return other.At > f.At || other.At+other.For < f.At })
-				mostDown = max(mostDown, len(down))
-			}
+			struck := strikesOf(s.trial(seed))
+			mostDown, mostFaults = max(mostDown, struck.mostDown), max(mostFaults, len(struck.began))
 		}
 		if mostDown != limit || mostFaults != 6 {
 			t.Errorf("nodes_down %d: at most %d down at once, and %d faults", limit, mostDown, mostFaults)
@@ -130,10 +131,51 @@ func TestChaosKeepsToItsLimits(t *testing.T) {
 func TestChaosFallsWhileMessagesMove(t *testing.T) {
 	s := mustLoad(t, careful, expand("p.start=10d ; chaos=[reset-connection]")...)
 	for seed := range uint64(100) {
-		for _, f := range s.trial(seed).plan.Faults {
-			if since := (f.At - 10*day).Seconds(); since < -0.01 || since > 1.1 {
-				t.Fatalf("seed %d: a fault falls %v s after the second of traffic begins", seed, since)
+		if began := strikesOf(s.trial(seed)).began; len(began) > 0 {
+			if since := (began[0].At - 10*day).Seconds(); since < -0.01 || since > 1.1 {
+				t.Fatalf("seed %d: the first fault falls %v s after the second of traffic begins", seed, since)
 			}
 		}
+	}
+}
+
+func strikesOf(t *trial) *strikes {
+	struck := &strikes{cast: &t.cast}
+	t.run(struck)
+	return struck
+}
+
+func TestFailpointsStrikeAtTheirSites(t *testing.T) {
+	const naive = "c.idempotency=none ; broker.version=3.10 ; failpoints."
+	checkVerdicts(t, []verdictCase{
+		{"a crash between effect and ack", naive + "consumer/after-effect=2*off->1*panic", "idempotent/consumer-lost"},
+		{"a crash before the effect", naive + "consumer/after-delivery=2*off->1*panic", "pass"},
+		{"the ack never leaves a process that dies", naive + "consumer/ack-in-flight=1*panic", "idempotent/consumer-lost"},
+		{"return resets the connection", naive + "producer/confirm-in-flight=1*return", "idempotent/resent"},
+		{"enqueued is not yet stored", naive + "broker/after-enqueue=1*panic", "pass"},
+		{"stored is not yet confirmed", "c.start=5s ; " + naive + "broker/before-confirm=1*panic", "idempotent/resent"},
+		{"confirmed is", "c.start=5s ; " + naive + "broker/after-confirm=1*panic", "pass"},
+		{"but on 4.2 not synced", `c.start=5s ; failpoints.broker/after-confirm=1*return("power-loss")`, "no-loss/unsynced-disk"},
+		{"sleep holds up one handler, so that another overtakes", "p.keys=1 ; c.workers=2 ; " + naive + "consumer/after-delivery=1*sleep(50)", "key-order/concurrent-workers"},
+		{"one that never fires tests nothing", naive + "broker/after-election=panic", "unknown"},
+	})
+}
+
+func TestTheCountInATermIsOfPasses(t *testing.T) {
+	began := strikesOf(mustLoad(t, careful, "failpoints.consumer/after-effect=2*off->1*sleep(1)->3*off->1*panic").trial(1)).began
+	if len(began) != 2 || began[0].Message != 3 || began[1].Message != 7 {
+		t.Errorf("got %+v", began)
+	}
+}
+
+func TestAPassNamesWhatItReached(t *testing.T) {
+	result := trialOf(t, mirrored+"c.work=30ms ; p.node=n1 ; c.node=n2 ; faults=[{kind: crash-node, site: broker/before-confirm, message: m50, for: 1s}]")
+	for _, situation := range []string{"promotion", "failover-with-unacked", "mirror-sync", "resend", "redelivery", "duplicate-suppressed"} {
+		if count := result.Situations[situation]; count < 10 || strings.Contains("promotion failover-with-unacked", situation) && count != 10 {
+			t.Errorf("%s: %d in ten seeds", situation, count)
+		}
+	}
+	if text := trialOf(t, "").Text(reports.Surprises); !strings.Contains(text, "reached: only the happy path") {
+		t.Error(text)
 	}
 }

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +9,6 @@ import (
 	"github.com/warren/warren/reports"
 	"github.com/warren/warren/scenarios/library"
 )
-
-var repairSeeds = flag.Int("repairs", 1, "how many times its own seeds each repair in the library must pass")
 
 const patternsHead = `# Patterns
 
@@ -29,14 +26,12 @@ func TestTheLibraryIsAsExpectedAndItsPageSaysWhatWasFound(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, s := range loaded {
-			options, mark := Options{Jobs: 2}, ""
-			if s.Base != "" {
-				mark = "↳ "
+			mark := map[bool]string{true: "↳ "}[s.Base != ""]
+			result := mustRun(t, s, Options{Jobs: 2, Shrink: true, Out: t.TempDir()})
+			checkCaughtSoon(t, result)
+			for _, v := range result.Violations {
+				checkRepro(t, s.Name, v)
 			}
-			if s.Base != "" && len(s.expect) == 0 {
-				options.Seeds = s.seeds * *repairSeeds
-			}
-			result := mustRun(t, s, options)
 			if !result.AsExpected {
 				t.Error(result.Text(reports.Stories))
 			}
@@ -44,6 +39,55 @@ func TestTheLibraryIsAsExpectedAndItsPageSaysWhatWasFound(t *testing.T) {
 		}
 	}
 	checkPage(t, "../docs/patterns.md", page.String())
+}
+
+// medianWait returns how many seeds it takes, from any on, to get to one that fails. The last is followed by the first.
+func medianWait(failing []uint64, seeds int) int {
+	waits := make([]int, seeds)
+	for i := range waits {
+		next, _ := slices.BinarySearch(failing, uint64(i+1))
+		waits[i] = (int(failing[next%len(failing)])-1-i+seeds)%seeds + 1
+	}
+	slices.Sort(waits)
+	return waits[seeds/2]
+}
+
+func failingSeeds(r *reports.Result, counts func(*reports.Violation) bool) (failing []uint64) {
+	for _, v := range r.Violations {
+		if counts(v) {
+			failing = append(failing, v.Seeds...)
+		}
+	}
+	slices.Sort(failing)
+	return slices.Compact(failing)
+}
+
+func checkCaughtSoon(t *testing.T, r *reports.Result) {
+	for _, property := range r.Expected {
+		failing := failingSeeds(r, func(v *reports.Violation) bool { return v.Property == property })
+		if len(failing) > 0 && medianWait(failing, r.Seeds) > 5 {
+			t.Errorf("%s: %s takes a median of %d seeds to fail", r.Name, property, medianWait(failing, r.Seeds))
+		}
+	}
+}
+
+// checkRepro wants a short story, and a file that runs as the shrunk run did and has no fault to spare.
+func checkRepro(t fataler, name string, v *reports.Violation) {
+	text := mustRead(t, v.Repro)
+	failsAlike := func(r *reports.Result) bool {
+		return slices.ContainsFunc(r.Violations, func(w *reports.Violation) bool {
+			return w.Property == v.Property && w.Queue == v.Queue && w.Cause == v.Cause
+		})
+	}
+	repro := mustLoad(t, text)
+	if again := mustRun(t, repro, Options{}); !failsAlike(again) || again.Digest != repro.repro.Digest || len(v.Story) == 0 || len(v.Story) > reports.MostStoryLines {
+		t.Fatalf("%s has a story of %d lines, and its repro gave\n%s\n%s", name, len(v.Story), again.Text(reports.Figures), text)
+	}
+	for i := range len(repro.plan.Faults) {
+		if failsAlike(mustRun(t, mustLoad(t, text, fmt.Sprintf("faults.%d=null", i)), Options{})) {
+			t.Fatalf("%s fails without fault %d\n%s", name, i, text)
+		}
+	}
 }
 
 func findingsOf(r *reports.Result) string {

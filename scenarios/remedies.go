@@ -66,7 +66,8 @@ var remedies = []struct {
 	{checkers.Deadline, nil, []remedy{morePrefetch, moreInstances, moreWorkers, fewerWorkers}},
 
 	{checkers.Linearizable, []h.Cause{h.StoreInconsistent}, []remedy{shardByID}},
-	{checkers.Linearizable, []h.Cause{h.Vanished}, []remedy{persistent, durableQueue, pauseMinority, promoteWhenSynced, quorum}},
+	{checkers.Linearizable, []h.Cause{h.Vanished}, []remedy{persistent, durableQueue, promoteWhenSynced}},
+	{checkers.Linearizable, nil, []remedy{quorum, pauseMinority}},
 }
 
 // Remedies in the producers, and in consumers that publish.

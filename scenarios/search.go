@@ -52,8 +52,12 @@ func (w *swarm) drawEpisodes(most int) []episode {
 	case first.Where() != "" && !first.OnNode() && sequence == 1:
 		return w.hound(first, min(most, 3))
 	}
-	second := w.drawFault(sim.Pick(&w.random, w.choices))
-	w.arm(&second, second.Site, first.At+first.For*sim.Time(w.random.IntN(2))/2+anyScale(&w.random, time.Millisecond, 2))
+	// The second comes while the first lasts, or is the same again once its target has had time to recover.
+	second, gap := w.drawFault(sim.Pick(&w.random, w.choices)), anyScale(&w.random, time.Millisecond, 2)
+	if w.random.IntN(2) == 0 {
+		second, gap = first, first.For+anyScale(&w.random, time.Second, 1)/2
+	}
+	w.arm(&second, second.Site, first.At+gap)
 	return []episode{{first}, {second}}
 }
 
