@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance pages
+.PHONY: build demo test lint bench conformance pages portable planted soak
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -15,9 +15,21 @@ demo: build
 test:
 	$(GO) test ./...
 
+# Compares results with a 386 build's.
+portable:
+	$(GO) test ./cmd/warren -tags portable -run 386
+
+# Builds Warren with bugs in it, which the search must find.
+planted:
+	$(GO) test ./scenarios -tags planted -run Planted -count=1 -timeout 30m $(ARGS)
+
+# Runs every repair in the library on many seeds, and has Warren fix every broken scenario unaided.
+soak:
+	$(GO) test ./scenarios -tags soak -run Soak -count=1 -timeout 60m -v
+
 lint: $(LINT)
-	$(GO) vet ./...
-	$(LINT) run
+	$(GO) vet -tags portable,planted,soak ./...
+	$(LINT) run --build-tags portable,planted,soak
 
 # Built apart from the module, so that its requirements stay out of go.mod.
 $(LINT):

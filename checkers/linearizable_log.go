@@ -227,7 +227,12 @@ func (q *queueLogs) disturb(e *history.Event) {
 	for i := range logs {
 		switch log := &logs[i]; {
 		case e.Kind == history.FaultBegan:
-			log.disturbed = log.disturbed || e.Node != 0 || slices.ContainsFunc(log.channels, func(ch *channelLog) bool { return ch.key.client == e.Client })
+			log.disturbed = log.disturbed || e.Node != 0
+			for _, ch := range log.channels {
+				if ch.key.client == e.Client && q.cast.Faults[e.Value].Cuts {
+					log.disturbed, ch.current.lost = true, true
+				}
+			}
 		case e.Kind == history.QueueUp && e.Cause != history.Declared, e.Cause == history.PeerLost:
 			log.disturbed, log.failovers = true, append(log.failovers, e.At)
 		}

@@ -16,7 +16,8 @@ import (
 func TestEveryStrategyFaultSiteAndCauseIsExplained(t *testing.T) {
 	pages := map[string][]string{
 		"applications.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
-		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices()), reports.SituationNames()),
+		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices())),
+		"failures.md":     reports.SituationNames(),
 	}
 	for _, property := range checkers.Properties() {
 		for _, cause := range property.Causes() {
@@ -43,7 +44,7 @@ func TestTheReadmeShowsRealOutput(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	output := mustRun(t, loaded[0], Options{Jobs: 2, Out: t.TempDir()}).Text(reports.Figures)
+	output := mustRun(t, loaded[0], Options{Jobs: 2, Out: t.TempDir(), Shrink: true, Fix: true}).Text(reports.Figures)
 	for line := range strings.Lines(readmeBlock(t, "text")) {
 		if !strings.Contains(output, strings.TrimSpace(line)) {
 			t.Fatalf("the README has\n%sbut the demo prints\n%s", line, output)

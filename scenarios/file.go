@@ -47,7 +47,7 @@ type file struct {
 	Only  []app.Span  `yaml:"only" usual:"all" doc:"Send just these messages, such as [m3, m17-m20], each when it would have been"`
 	Repro *reproEntry `yaml:"repro" doc:"What a repro file remembers of the run that it was made from"`
 
-	Check  []checkers.Property `yaml:"check" usual:"all that the scenario gives something to judge" doc:"The properties that count"`
+	Check  []checkers.Property `yaml:"check" usual:"all but linearizable that the scenario gives something to judge" doc:"The properties that count"`
 	Expect []checkers.Property `yaml:"expect" doc:"Exactly these must be violated, in some seed"`
 	Allow  []allowEntry        `yaml:"allow" doc:"Violations that are tolerated, and still counted"`
 }

@@ -14,19 +14,22 @@ import (
 )
 
 // mayBreak reports whether RabbitMQ promises less than one sequential queue, under the faults of a seed.
-func (s *Scenario) mayBreak(v *reports.Violation, seed uint64) bool {
+func (s *Scenario) mayBreak(v *reports.Violation, all []*reports.Violation, seed uint64) bool {
 	q, settings := s.plan.Broker.Topology.QueueByID(v.Witness().Queue)
 	has := func(kinds ...fault.Name) bool {
 		return slices.ContainsFunc(s.trial(seed).plan.Faults, func(f fault.Fault) bool { return slices.Contains(kinds, f.Kind) })
 	}
 	outage := has("crash-node", "stop-node", "power-loss", "wipe-node", "partition", "pause-node")
-	switch cause := v.Witness().Cause; {
+	// A message that has vanished can come back out of its place, as a later copy.
+	ofALoss := v.Witness().Cause != history.Reappeared && slices.ContainsFunc(all, func(w *reports.Violation) bool { return w.Queue == v.Queue && w.Witness().Cause == history.Vanished })
+	unrouted := outage && s.tree.Get("exchanges").Items[0].Get("durable").Text == "false"
+	switch {
 	case q.Type() != topology.Classic:
-		return cause == history.Vanished && (has("wipe-node") || q.Type() == topology.Stream && has("power-loss") || outage && strings.Contains(s.tree.Get("exchanges").Items[0].Get("durable").Text, "false"))
+		return ofALoss && (has("wipe-node") || q.Type() == topology.Stream && has("power-loss") || unrouted)
 	case settings.Mirroring.Mode != "" && has("partition", "pause-node"):
 		return true
 	default:
-		return cause == history.Vanished && (outage || q.AutoDelete || settings.Expires != 0)
+		return ofALoss && (outage || q.AutoDelete || settings.Expires != 0)
 	}
 }
 
@@ -39,7 +42,7 @@ func TestNoQueueFailsLinearizableButWhereRabbitMQPromisesLess(t *testing.T) {
 			bug := slices.ContainsFunc(result.Undecided, func(reason string) bool {
 				return strings.Contains(reason, "bug in Warren") || strings.Contains(reason, "linearizable")
 			})
-			if bug || slices.ContainsFunc(result.Violations, func(v *reports.Violation) bool { return !s.mayBreak(v, seed) }) {
+			if bug || slices.ContainsFunc(result.Violations, func(v *reports.Violation) bool { return !s.mayBreak(v, result.Violations, seed) }) {
 				t.Fatalf("%s\n%s", text, mustRun(t, s, Options{Seed: &seed, Shrink: true}).Text(reports.Stories))
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
+	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 )
 
@@ -106,6 +107,15 @@ func (s *Scenario) limitNodesDown(episodes []episode, random *sim.Rand) (kept []
 		}
 	}
 	slices.SortStableFunc(kept, byTime)
+	// An outage that no other follows can wait for its site as long as it takes.
+	for i, f := range slices.Backward(kept) {
+		if f.Kind.Kind().TakesDown {
+			if f.Site != trap.Syncing && f.Site != trap.Synced && !slices.ContainsFunc(s.writtenOutages(all), func(o outage) bool { return o.until > f.At }) {
+				kept[i].Until = 0
+			}
+			break
+		}
+	}
 	return kept
 }
 

@@ -142,7 +142,8 @@ func TestAnUnverifiedVersionSaysHowItDiffers(t *testing.T) {
 
 func TestCarefulClientsOnReplicatedQueuesRaiseNoAlarm(t *testing.T) {
 	kinds := slices.DeleteFunc(fault.Name("").Choices(), func(n fault.Name) bool { return n == "cache-wipe" })
-	chaos := fmt.Sprintf("c.instances=2 ; c.work=30ms ; p.confirm_timeout=30s ; chaos={faults: 6, kinds: %s} ; ", strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))
+	// A store that is out for a few seconds uses up the default delivery limit of 4.x.
+	chaos := fmt.Sprintf("q.x-delivery-limit=1000 ; c.instances=2 ; c.work=30ms ; p.confirm_timeout=30s ; chaos={faults: 6, kinds: %s} ; ", strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))
 	for _, variant := range []string{"", "broker.version=3.10", "broker.version=3.10 ; broker.partition_handling=pause_minority", "broker.nodes=5", "broker.version=4.3"} {
 		result := mustRun(t, mustLoad(t, careful, expand(quorumQueue+chaos+variant)...), Options{Seeds: 500, Jobs: 2})
 		if result.Verdict != reports.Pass {

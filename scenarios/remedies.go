@@ -37,7 +37,7 @@ var remedies = []struct {
 	{checkers.NoLoss, []h.Cause{h.Rejected}, []remedy{park}},
 	{checkers.NoLoss, []h.Cause{h.Rejected, h.Expired, h.Overflow, h.DeliveryLimit, h.DeadLetterUnroutable}, []remedy{deadLetterQueue}},
 	{checkers.NoLoss, []h.Cause{h.DeadLetterLost}, []remedy{atLeastOnce, together(quorum, atLeastOnce)}},
-	{checkers.NoLoss, []h.Cause{h.AutoAcked, h.AckedBeforeEffect}, []remedy{ackAfter, singleAcks, dropStaleAcks}},
+	{checkers.NoLoss, []h.Cause{h.AutoAcked, h.AckedBeforeEffect}, []remedy{ackAfter, singleAcks, dropStaleAcks, shelveInDatabase}},
 	{checkers.NoLoss, []h.Cause{h.ErrorSwallowed}, []remedy{park}},
 	{checkers.NoLoss, []h.Cause{h.ClaimedNotApplied, h.StaleVersion, h.AlreadyRecorded}, []remedy{uniqueKey}},
 	{checkers.NoLoss, []h.Cause{h.CacheWiped}, []remedy{shelveInDatabase}},
@@ -123,6 +123,9 @@ func onClients(change func(entry, *app.ClientConfig)) remedy {
 	)
 }
 
+// mostProposed is where the doubling of instances or workers stops.
+const mostProposed = 64
+
 // Remedies in the consumers.
 var (
 	ackAfter      = onConsumers(func(e entry, c *app.ConsumerConfig) { e.set(c.Ack != app.AckAfter, "ack", app.AckAfter) })
@@ -179,12 +182,14 @@ var (
 	})
 	moreInstances = onConsumers(func(e entry, c *app.ConsumerConfig) {
 		if c.Autoscale != nil {
-			e.set(true, "autoscale.max", 2*c.Autoscale.Max)
+			e.set(c.Autoscale.Max < mostProposed, "autoscale.max", 2*c.Autoscale.Max)
 		} else {
-			e.set(!c.OnStream, "instances", 2*c.Instances)
+			e.set(!c.OnStream && c.Instances < mostProposed, "instances", 2*c.Instances)
 		}
 	})
-	moreWorkers  = onConsumers(func(e entry, c *app.ConsumerConfig) { e.set(!c.BlocksIO, "workers", 2*c.Workers) })
+	moreWorkers = onConsumers(func(e entry, c *app.ConsumerConfig) {
+		e.set(!c.BlocksIO && c.Workers < mostProposed, "workers", 2*c.Workers)
+	})
 	fewerWorkers = onConsumers(func(e entry, c *app.ConsumerConfig) {
 		e.set(e.plan.Database.Connections > 0 && c.Workers > 1, "workers", max(1, min(c.Workers/2, e.plan.Database.Connections/c.Instances)))
 	})

@@ -26,9 +26,22 @@ type scene struct {
 	sets     []string
 }
 
-// proposals returns what each remedy for a result's first cause would change, at every queue that has that cause.
+// mostCauses is how many of a result's causes are looked at, of which one may be behind the rest.
+const mostCauses = 3
+
+// proposals returns what each remedy for a result's first causes would change, at every queue that has that cause.
 func (s *Scenario) proposals(result *reports.Result) (proposals [][]string) {
-	first := result.Violations[0].Witness()
+	var causes []checkers.Violation
+	for _, v := range result.Violations {
+		kind := checkers.Violation{Property: v.Property, Cause: v.Witness().Cause}
+		if !slices.Contains(causes, kind) && (len(causes) < mostCauses || len(proposals) == 0) {
+			causes, proposals = append(causes, kind), append(proposals, s.proposalsFor(result, kind)...)
+		}
+	}
+	return proposals
+}
+
+func (s *Scenario) proposalsFor(result *reports.Result, first checkers.Violation) (proposals [][]string) {
 	for _, cure := range remediesFor(first.Property, first.Cause) {
 		at := &scene{Scenario: s}
 		for _, v := range result.Violations {

@@ -38,32 +38,98 @@ func (s *Scenario) drawChaos(seed uint64) []fault.Fault {
 	return s.limitNodesDown(episodes, &stream)
 }
 
+// weightOf favours the faults that destroy state or end a role. The rest mostly matter by setting the scene for those.
+func weightOf(kind *fault.Kind) int {
+	switch {
+	case kind.Name == "pause-node":
+		return 3
+	case kind.TakesDown:
+		return 12
+	case kind.Kills:
+		return 8
+	case onlySlows(kind):
+		return 1
+	}
+	return 4
+}
+
+func onlySlows(kind *fault.Kind) bool {
+	return len(kind.Options) > 0 && !kind.TakesDown || kind.Name == "memory-alarm" || kind.Name == "disk-alarm" || kind.Name == "pause-producer"
+}
+
+// pick draws by weight among the kinds that suit, or among all if none does.
+func (w *swarm) pick(suits func(*fault.Kind) bool) (picked chaosChoice) {
+	total := 0
+	for _, choice := range w.choices {
+		if suits(choice.kind) {
+			if total += weightOf(choice.kind); w.random.IntN(total) < weightOf(choice.kind) {
+				picked = choice
+			}
+		}
+	}
+	if total == 0 {
+		return w.pick(anyKind)
+	}
+	return picked
+}
+
+func anyKind(*fault.Kind) bool { return true }
+
 // drawEpisodes returns one fault, or a sequence of at most so many.
 func (w *swarm) drawEpisodes(most int) []episode {
-	choice := sim.Pick(&w.random, w.choices)
+	choice := w.pick(anyKind)
 	first := w.drawFault(choice)
-	switch sequence := w.random.IntN(4); {
-	case most == 1 || sequence == 0:
+	switch sequence := w.random.IntN(8); {
+	case most == 1 || sequence < 3:
 		return []episode{{first}}
-	case choice.kind.TakesDown && sequence == 1:
+	case sequence == 3 || onlySlows(choice.kind):
+		return w.widen(first)
+	case choice.kind.TakesDown && sequence == 4:
 		return w.roll(choice, min(most, 3))
 	case choice.kind.TakesDown:
 		return w.duringRecovery(first)
-	case first.Where() != "" && !first.OnNode() && sequence == 1:
+	case first.Where() != "" && sequence < 6:
 		return w.hound(first, min(most, 3))
 	}
-	// The second comes while the first lasts, or is the same again once its target has had time to recover.
-	second, gap := w.drawFault(sim.Pick(&w.random, w.choices)), anyScale(&w.random, time.Millisecond, 2)
-	if w.random.IntN(2) == 0 {
-		second, gap = first, first.For+anyScale(&w.random, time.Second, 1)/2
-	}
-	w.arm(&second, second.Site, first.At+gap)
+	// The same again, once its target has had time to recover.
+	second := first
+	w.arm(&second, second.Site, first.At+first.For+anyScale(&w.random, time.Second, 1)/2)
 	return []episode{{first}, {second}}
 }
 
+// widen slows something down just before a fault, so that more is under way when that strikes.
+func (w *swarm) widen(f fault.Fault) []episode {
+	if onlySlows(f.Kind.Kind()) {
+		slow := f
+		f = w.drawFault(w.pick(func(kind *fault.Kind) bool { return !onlySlows(kind) }))
+		w.arm(&f, f.Site, slow.At+anyScale(&w.random, time.Millisecond, 2))
+		return []episode{{slow}, {f}}
+	}
+	choice := w.pick(func(kind *fault.Kind) bool { return onlySlows(kind) && kind.Lasts() && !kind.Silent })
+	slow := w.drawUnaimed(choice.kind, sim.Pick(&w.random, sim.Pick(&w.random, choice.targets)))
+	slow.At = max(0, f.At-anyScale(&w.random, 10*time.Millisecond, 1))
+	return []episode{{slow}, {f}}
+}
+
 func (w *swarm) drawFault(choice chaosChoice) fault.Fault {
-	random, kind := &w.random, choice.kind
-	target := sim.Pick(random, sim.Pick(random, choice.targets))
+	target := sim.Pick(&w.random, sim.Pick(&w.random, choice.targets))
+	f := w.drawUnaimed(choice.kind, target)
+	// A silent fault that nobody notices is only a delay, and a long outage leaves little traffic for the next fault.
+	switch detection := w.longestDetection(choice.kind); {
+	case w.random.IntN(4) == 0 || f.For == 0:
+	case choice.kind.Silent && choice.kind.Name != "power-loss":
+		f.For = detection + anyScale(&w.random, 100*time.Millisecond, 2)
+	case choice.kind.TakesDown:
+		f.For = anyScale(&w.random, 100*time.Millisecond, 1)
+	}
+	if choice.kind.Site == "" && w.random.IntN(8) > 0 {
+		w.aimAtSite(&f, target.sites)
+	}
+	return f
+}
+
+func (w *swarm) drawUnaimed(kind *fault.Kind, target chaosTarget) fault.Fault {
+	random := &w.random
 	f := fault.Fault{Kind: kind.Name, Asked: chaosRequest(kind.Name), Target: target.name, Aim: target.aim, At: w.activity().draw(random)}
 	if kind.Lasts() {
 		f.For = anyScale(random, 100*time.Millisecond, 2)
@@ -77,16 +143,13 @@ func (w *swarm) drawFault(choice chaosChoice) fault.Fault {
 	if slices.Contains(kind.Options, "loss") {
 		f.Loss = sim.Chance(1+random.IntN(30)) * (sim.Certain / 100)
 	}
-	if kind.Site == "" && random.IntN(4) > 0 {
-		w.aimAtSite(&f, target.sites)
-	}
 	return f
 }
 
 // aimAtSite is needed because the gaps between steps are microseconds long, so that a time alone would seldom hit one.
 // Mostly it strikes whoever is in the gap, and otherwise the other end.
 func (w *swarm) aimAtSite(f *fault.Fault, own []trap.Site) {
-	onNode, passer := f.OnNode(), w.random.IntN(4) > 0
+	onNode, passer := f.OnNode(), w.random.IntN(6) > 0
 	passage, found := w.activity().drawPassage(&w.random, func(site trap.Site) bool {
 		if passer && f.Aim.Store == "" {
 			return onNode && site.InBroker() || slices.Contains(own, site)
@@ -140,7 +203,8 @@ func (w *swarm) roll(choice chaosChoice, count int) (episodes []episode) {
 
 // duringRecovery follows a node's outage with a fault in the promotion, the election or the sync that it leads to.
 func (w *swarm) duringRecovery(first fault.Fault) []episode {
-	second := w.drawFault(sim.Pick(&w.random, w.choices))
+	onNode := w.random.IntN(3) > 0
+	second := w.drawFault(w.pick(func(kind *fault.Kind) bool { return kind.TakesDown == onNode }))
 	sites := w.recoverySites()
 	if second.Kind.Kind().Site != "" || len(sites) == 0 {
 		w.arm(&second, second.Site, first.At+first.For)
@@ -161,7 +225,8 @@ func (w *swarm) duringRecovery(first fault.Fault) []episode {
 	case comesBackWhole && slices.Contains(sites, trap.Syncing):
 		// The sync shows that the first node is back, so the two make one outage.
 		w.unaim(&first, first.At)
-		second.Site, second.At, second.Until = trap.Syncing, first.At+first.For, first.At+first.For+rejoinTime
+		second.Site = sim.Pick(&w.random, []trap.Site{trap.Syncing, trap.Syncing, trap.Synced})
+		second.At, second.Until = first.At+first.For, first.At+first.For+rejoinTime
 		return []episode{{first, second}}
 	default:
 		w.unaim(&second, first.At)
@@ -180,6 +245,7 @@ func (s *Scenario) recoverySites() []trap.Site {
 		_, settings := s.plan.Broker.Topology.QueueByID(id)
 		add(trap.Promoted, settings.Mirroring.Mode != "")
 		add(trap.Syncing, settings.Mirroring.AutoSync)
+		add(trap.Synced, settings.Mirroring.AutoSync)
 		add(trap.Elected, settings.Copies > 1)
 	}
 	return sites

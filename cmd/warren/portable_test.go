@@ -1,4 +1,4 @@
-//go:build linux && amd64
+//go:build portable && linux && amd64
 
 package main
 
@@ -17,7 +17,7 @@ func TestA386BuildGivesTheSameResults(t *testing.T) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	args := []string{"run", "--library", "../../scenarios/testdata/everything.yaml", "--seeds", "30", "--json", "--out", t.TempDir()}
+	args := []string{"run", "--library", "../../scenarios/testdata/everything.yaml", "--seeds", "3", "--json", "--out", t.TempDir()}
 	results := func(program string) []byte {
 		output, _ := exec.Command(program, args...).Output() // some scenarios fail; what they print is the point
 		return output

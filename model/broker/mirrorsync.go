@@ -153,6 +153,7 @@ func (m *master) batchStored(by nodeSet) {
 		m.markSynced(0)
 	}
 	m.sync = nil
+	m.node.pass(trap.Synced, m.site.id, 0)
 	m.advance()
 	for m.postponed.Len() > 0 && m.site.master == m {
 		l := m.postponed.Pop()

@@ -94,7 +94,7 @@ func (Direction) Choices() []Direction { return []Direction{Both, Inbound, Outbo
 // Describe returns the fault in a history's words.
 func (f *Fault) Describe() history.Fault {
 	kind := f.Kind.Kind()
-	words := history.Fault{Kind: string(f.Kind), Asked: f.Asked, Site: string(f.Site), Store: string(f.Aim.Store), Begins: kind.begins, Ends: kind.ends, Wipes: f.Kind == "cache-wipe"}
+	words := history.Fault{Kind: string(f.Kind), Asked: f.Asked, Site: string(f.Site), Store: string(f.Aim.Store), Begins: kind.begins, Ends: kind.ends, Wipes: f.Kind == "cache-wipe", Cuts: kind.cuts}
 	if f.From != 0 {
 		words.Begins = "is cut off from " + f.From.String()
 	}

@@ -35,10 +35,10 @@ type Kind struct {
 	Targets   Targets
 	Site      trap.Site // the only moment at which it can happen, if there is one
 	TakesDown bool      // it takes a node out of the cluster
+	Kills     bool      // it leaves its target no time to finish anything
 	Silent    bool      // others find out only by timing out
 	Options   []string  // the keys that only some kinds take
 
-	kills        bool // its target, with no time to finish anything
 	cuts         bool // its connections
 	begins, ends string
 	strike       func(*strike) (undo func())
@@ -58,20 +58,20 @@ var kinds = []*Kind{
 	{Name: "lose-ack", Targets: Consumers, Site: trap.AckInFlight, cuts: true, strike: resetConnection, begins: "loses its connection with an ack in flight"},
 	{Name: "lose-confirm", Targets: Producers, Site: trap.ConfirmInFlight, cuts: true, strike: resetConnection, begins: "loses its connection with a confirm in flight"},
 	{Name: "partition", Targets: Nodes, TakesDown: true, Silent: true, Options: []string{"from", "direction"}, strike: partition, begins: "is cut off from the other nodes", ends: "can reach the other nodes again"},
-	{Name: "crash-node", Targets: Nodes, TakesDown: true, kills: true, strike: endNode((*broker.Node).Crash), begins: "crashes", ends: "restarts"},
-	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, kills: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
+	{Name: "crash-node", Targets: Nodes, TakesDown: true, Kills: true, strike: endNode((*broker.Node).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, Kills: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
 	{Name: "stop-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Stop), begins: "shuts down", ends: "restarts"},
-	{Name: "wipe-node", Targets: Nodes, TakesDown: true, kills: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
+	{Name: "wipe-node", Targets: Nodes, TakesDown: true, Kills: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
 	{Name: "pause-node", Targets: Nodes, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
 	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
 	{Name: "memory-alarm", Targets: Nodes, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
 	{Name: "disk-alarm", Targets: Nodes, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
-	{Name: "crash-consumer", Targets: Consumers, kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "crash-consumer", Targets: Consumers, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "stop-consumer", Targets: Consumers, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
 	{Name: "pause-consumer", Targets: Consumers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
 	{Name: "slow-handler", Targets: Consumers, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
 	{Name: "pause-producer", Targets: Producers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "crash-producer", Targets: Producers, kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "crash-producer", Targets: Producers, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "store-outage", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
 	{Name: "store-timeout", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
 	{Name: "cache-wipe", Targets: Caches, strike: wipeCache, begins: "loses all its keys"},

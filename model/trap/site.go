@@ -33,6 +33,7 @@ const (
 	Removed      Site = "broker/after-remove"
 	DeadLettered Site = "broker/before-dead-letter"
 	Syncing      Site = "broker/during-sync"
+	Synced       Site = "broker/after-sync"
 	Promoted     Site = "broker/after-promotion"
 	Elected      Site = "broker/after-election"
 	Restarted    Site = "broker/after-restart"
@@ -59,6 +60,7 @@ var Sites = []struct {
 	{Removed, "The queue has let it go, acknowledged or not"},
 	{DeadLettered, "It has left its queue, and is not yet in the dead-letter queue"},
 	{Syncing, "A master is reading a batch for a mirror's sync"},
+	{Synced, "A master has made known that a sync is complete"},
 	{Promoted, "A mirror has become master"},
 	{Elected, "A member has become leader in place of another"},
 	{Restarted, "The node has joined the cluster again"},

@@ -136,6 +136,7 @@ type Fault struct {
 	Begins string // what its target does, as in "crashes"
 	Ends   string // empty if the fault is over at once
 	Wipes  bool   // it empties the cache
+	Cuts   bool   // it ends a client's connections, which that may never notice
 }
 
 func (m MessageID) String() string { return "m" + strconv.FormatUint(uint64(m), 10) }

@@ -2,4 +2,4 @@
 # nothing.
 description: A unique key in the effect's transaction
 base: dedup-expired
-consumers: [{name: ledger, idempotency: unique-key}]
+consumers: [{name: ledger, idempotency: unique-key, dedup_ttl: null}]

@@ -6,5 +6,5 @@ producers:
   - {name: web, routing_key: jobs, messages: 30, rate: 200/s, persistent: true, confirm: async, window: 32, resend: true}
 consumers:
   - {name: worker, queue: jobs, prefetch: 30, work: {uniform: [1s, 3s]}, stale_acks: send, idempotency: unique-key}
-chaos: [reset-connection]
+chaos: {kinds: [reset-connection], faults: 8}
 expect: [no-loss]
