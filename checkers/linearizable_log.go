@@ -174,7 +174,7 @@ func (q *queueLogs) confirm(e *history.Event) {
 
 func (q *queueLogs) arrive(e *history.Event) {
 	indirect := e.Flags&history.DeadLettered != 0 || q.delayed.Has(e.Message)
-	if !indirect && !e.Branch.IsFork() {
+	if !indirect && e.Branch == e.Queue {
 		return
 	}
 	s := q.stay(e.Queue, e.Message)

@@ -17,6 +17,8 @@ const (
 	mostDrawn = 12
 	// theEnd is when the queues are looked into.
 	theEnd = linear.Forever - 1
+
+	unseenTake = "perhaps deliver"
 )
 
 var flawCauses = [...]history.Cause{
@@ -54,6 +56,11 @@ func (q *queueLogs) judge(id history.QueueID, found *findings) {
 	}
 	for part := range items {
 		for _, b := range checkQueue(items[part]) {
+			// What only an unseen delivery could account for, and that cannot, is simply gone.
+			waiting := map[bool]int{true: b.Other, false: b.Item}[b.Flaw == linear.Outranked]
+			if takes := items[part][waiting].Takes; len(takes) > 0 && takes[0].Words == unseenTake {
+				b = linear.Breach{Flaw: linear.Vanished, Item: waiting, Other: b.Item + b.Other - waiting}
+			}
 			c.report(found, flawCauses[b.Flaw], messages[part][b.Item], messages[part][b.Other], func() []linear.Item {
 				return []linear.Item{items[part][b.Item], items[part][b.Other]}
 			})
@@ -172,7 +179,7 @@ func (c *queueCase) addEnds(item *linear.Item, s *stayLog) {
 		}
 	}
 	for ; c.blind && !c.discipline.Stream && finals < item.Owed; finals++ {
-		add("perhaps deliver", linear.Interval{Call: c.opened, Return: theEnd}, true)
+		add(unseenTake, linear.Interval{Call: c.opened, Return: theEnd}, true)
 	}
 }
 
