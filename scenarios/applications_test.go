@@ -111,6 +111,9 @@ func TestAnyCarefulApplicationRaisesNoAlarm(t *testing.T) {
 		if strings.Contains(text, "type: stream") && (!strings.Contains(second, "on_error: park") || strings.Contains(second, "store-") || strings.Contains(text, "timeout: 20ms")) {
 			return // it may requeue, which a stream takes for an ack
 		}
+		if strings.Contains(second, "commit_offset") && strings.Contains(second, "workers") {
+			return // one worker can store an offset past another's message
+		}
 		s := mustLoad(t, text, "check=[no-loss, idempotent, no-phantom, drains, linearizable]")
 		if result := mustRun(t, s, Options{Seeds: 8}); result.Verdict != reports.Pass {
 			t.Fatalf("%s\n%s", text, result.Text(reports.Stories))
