@@ -12,7 +12,6 @@ type Gauge struct {
 	held      int64 // by the newest master; while there is none, what the last one had
 	detached  int64 // auto-ack deliveries, which only their consumers hold
 	changedAt time.Duration
-	before    int64
 	peak      int64
 
 	cast    *history.Cast
@@ -49,9 +48,6 @@ func (g *Gauge) Level() int64 {
 	return level
 }
 
-// Before returns the level before the last change. One that lasted no time, as when a full queue drops its head, is zero.
-func (g *Gauge) Before() int64 { return g.before }
-
 // Peak returns the greatest level that has lasted.
 func (g *Gauge) Peak() int64 { return max(g.peak, g.Level()) }
 
@@ -83,9 +79,8 @@ func (g *Gauge) Follow(e *history.Event) bool {
 	default:
 		return false
 	}
-	if g.before = before; e.At == g.changedAt {
-		g.before = 0
+	if e.At != g.changedAt { // a level that lasted no time, as when a full queue drops its head, is no peak
+		g.peak, g.changedAt = max(g.peak, before), e.At
 	}
-	g.peak, g.changedAt = max(g.peak, g.before), e.At
 	return true
 }

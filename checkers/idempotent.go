@@ -28,6 +28,7 @@ func newIdempotent(l *ledger) checker {
 func (c *idempotent) observe(e *history.Event) {
 	index := c.cast.Clients[e.Client].Group
 	harmful := !c.isFirstEffect && c.cast.Groups[index].Effect != history.NoEffect
+	cause := c.whyAgain(e)
 	var overwritten history.MessageID
 	if c.cast.Groups[index].Effect.Overwrites() {
 		m := c.message(e.Message)
@@ -41,14 +42,22 @@ func (c *idempotent) observe(e *history.Event) {
 	if !harmful {
 		return
 	}
-	var cause history.Cause
-	if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
-		cause = c.debts[i].again
-	}
 	c.counts.Duplicated++
 	c.repeats.add(Violation{
 		Queue: e.Queue, Cause: cmp.Or(cause, history.RoutedTwice), Message: e.Message, Other: overwritten, Client: e.Client,
 	})
+}
+
+// whyAgain blames a second copy, not a redelivery from before the last effect, if there is one.
+func (c *idempotent) whyAgain(e *history.Event) (cause history.Cause) {
+	if i := c.debtIndex(e.Message, e.Branch); i >= 0 {
+		d := &c.debts[i]
+		if cause = d.again; d.twice && !d.cameBack && cause != history.StreamReread {
+			cause = cmp.Or(d.copied, history.PublisherResent)
+		}
+		d.cameBack = false
+	}
+	return cause
 }
 
 func (c *idempotent) conclude(found *findings) { found.addAll(&c.repeats) }

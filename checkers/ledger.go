@@ -43,6 +43,8 @@ type debt struct {
 	copied       history.Cause // why it is about to be enqueued again, if not for a resend
 	enqueued     bool
 	applied      bool
+	twice        bool // it has been published into its queue more than once
+	cameBack     bool // since its last effect
 }
 
 type group struct {
@@ -129,19 +131,19 @@ func (l *ledger) follow(d *debt, e *history.Event) {
 		l.deliveries++
 		d.lastDelivery = l.deliveries
 	case history.Requeued:
-		d.again = e.Cause
+		d.again, d.cameBack = e.Cause, true
 	case history.Removed:
-		d.again = history.DeadLetterRetry
+		d.again, d.cameBack = history.DeadLetterRetry, true
 	case history.Restored:
 		if d.restored = e.Cause; d.lastDelivery != 0 && e.Cause != history.LeaderElected { // an election redelivers nothing
-			d.again = e.Cause
+			d.again, d.cameBack = e.Cause, true
 		}
 	case history.Enqueued:
 		switch {
 		case e.Flags&history.DeadLettered != 0:
 			d.again = cmp.Or(d.again, history.DeadLetterRetry)
 		case d.enqueued:
-			d.again = cmp.Or(d.copied, history.PublisherResent)
+			d.again, d.twice = cmp.Or(d.copied, history.PublisherResent), true
 		}
 		d.enqueued = true
 	}

@@ -33,7 +33,8 @@ type stayLog struct {
 	puts       []time.Duration
 	confirmed  time.Duration // first
 	confirms   int
-	refused    bool       // its latest publish, for want of room
+	refusals   int        // for want of room, that a confirm may yet hide
+	shared     bool       // more than one client has published it
 	origin     channelKey // of its first; zero unless a producer's
 	order      int        // likewise, among all publishes
 	deliveries []delivery
@@ -128,7 +129,7 @@ func (q *queueLogs) observe(e *history.Event) {
 		q.delayed.Add(e.Message)
 	case history.Refused:
 		if e.Cause == history.Overflow {
-			q.stay(e.Queue, e.Message).refused = true
+			q.stay(e.Queue, e.Message).refusals++
 		}
 	case history.Removed, history.Held:
 		dropped := e.Kind == history.Removed && slices.Contains(drops, e.Cause)
@@ -152,8 +153,11 @@ func (q *queueLogs) publish(e *history.Event) {
 	}
 	q.publishes++
 	for _, s := range q.routed(e.Message) {
-		if s.puts, s.refused = append(s.puts, e.At), false; len(s.puts) == 1 {
+		if s.puts = append(s.puts, e.At); len(s.puts) == 1 {
 			s.origin, s.order = channelKey{e.Client, e.Value}, q.publishes
+		}
+		if s.shared = s.shared || s.origin.client != e.Client; !s.shared { // its last publish is over
+			s.refusals = 0
 		}
 	}
 }
@@ -166,7 +170,9 @@ func (q *queueLogs) confirm(e *history.Event) {
 		stays, r.open = r.stays, 0
 	}
 	for _, s := range stays {
-		if !s.refused && !q.delayed.Has(e.Message) { // a delayed exchange confirms for itself
+		if s.refusals > 0 {
+			s.refusals--
+		} else if !q.delayed.Has(e.Message) { // a delayed exchange confirms for itself
 			s.confirms, s.confirmed = s.confirms+1, min(s.confirmed, e.At)
 		}
 	}
@@ -178,7 +184,7 @@ func (q *queueLogs) arrive(e *history.Event) {
 		return
 	}
 	s := q.stay(e.Queue, e.Message)
-	s.puts, s.refused = append(s.puts, e.At), false
+	s.puts, s.refusals = append(s.puts, e.At), 0
 	if r := q.relays[e.Message]; r != nil && !indirect && !slices.Contains(r.stays, s) {
 		r.stays = append(r.stays, s)
 	}

@@ -141,13 +141,16 @@ func (c *queueCase) itemsOf(s *stayLog) (items []linear.Item) {
 		}
 	}
 	c.addEnds(&item, s)
-	// A failover returns only what can have been taken by then.
+	// A failover returns each copy that can have been taken by then.
 	soonest := theEnd
 	for _, take := range item.Takes {
 		soonest = min(soonest, max(take.Call, item.Put.Call))
 	}
 	first, _ := slices.BinarySearch(c.failovers, soonest)
-	item.Returns = append(item.Returns, c.failovers[first:min(len(c.failovers), first+max(0, len(item.Takes)-1))]...)
+	copies := max(1, len(s.puts))
+	for i := 0; i < len(item.Takes)-1 && first+i/copies < len(c.failovers); i++ {
+		item.Returns = append(item.Returns, c.failovers[first+i/copies])
+	}
 	return append(items, item)
 }
 

@@ -92,6 +92,7 @@ func TestLinearizableQueues(t *testing.T) {
 		{"the broker notices a dead channel first", one + "subscribe subscribe' get1 ack reget1' ack' die", ""},
 		{"but that channel lived on", one + "subscribe subscribe' get1 ack reget1' ack' write2 get2 ack die", "reappeared"},
 		{"a failover undoes an ack", one + "subscribe get1 ack failover reget1 ack", ""},
+		{"and brings back each copy", one + one + "subscribe get1 get1 failover reget1 ack reget1 ack", ""},
 		{"but not one of a later subscription", one + "failover subscribe subscribe' get1 ack reget1' ack'", "reappeared"},
 		{"the second comes out, and the first stays", two + "subscribe get2 ack hold1", "out-of-order"},
 		{"unless the first was on its way to a consumer that died", two + "subscribe' subscribe get2 ack die' hold1", ""},

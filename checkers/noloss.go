@@ -35,9 +35,9 @@ type noLoss struct {
 type fate struct {
 	queue    history.QueueID
 	cause    history.Cause
-	excuse   history.Cause // why a consumer let it go without an effect
+	excuse   history.Cause    // why a consumer let it go without an effect
+	passedOn history.ClientID // by this consumer, whose ack is then no loss
 	held     bool
-	passedOn bool // by a consumer, whose ack is then no loss
 	covered  bool // by an effect that came another way
 }
 
@@ -121,7 +121,7 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 			f.cause = history.DelayedLost
 		}
 	case history.Refused:
-		if f.passedOn && e.Queue == 0 {
+		if f.passedOn != 0 && e.Queue == 0 {
 			f.excuse = e.Cause
 		} else {
 			f.queue, f.cause = e.Queue, e.Cause
@@ -161,7 +161,7 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 
 // passOn blames the onward publish for what follows, unless the consumer has already skipped its own effect wrongly.
 func (c *noLoss) passOn(f *fate, e *history.Event) {
-	if f.passedOn = true; f.excuse == history.NoCause || c.groups[c.cast.Clients[e.Client].Group].applied.Has(e.Message) {
+	if f.passedOn = e.Client; f.excuse == history.NoCause || c.groups[c.cast.Clients[e.Client].Group].applied.Has(e.Message) {
 		f.excuse = history.PublishLost
 	}
 }
@@ -193,7 +193,7 @@ func (c *noLoss) account(id history.MessageID, found *findings) {
 	lose := func(i int) {
 		f, owes := &c.fates[first+i], route[i]
 		c.counts.Lost++
-		found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: id})
+		found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: id, Client: f.passedOn})
 	}
 	for i, owes := range route {
 		if owes.Queue.IsFork() || owes.Indirect || c.isPaid(first+i) {
@@ -227,7 +227,7 @@ func (c *noLoss) lostForks(first int, route history.Route, root history.Debt) []
 		switch f := &c.fates[first+i]; {
 		case !owes.Queue.IsFork() || owes.Queue.Root() != root.Queue || c.isPaid(first+i):
 		case f.cause == history.NoCause || f.cause == history.DeadLetterLost:
-		case !f.passedOn:
+		case f.passedOn == 0:
 			lost = append(lost, i)
 		case lastRelay == nil || c.debts[first+i].lastDelivery > c.debts[first+lastRelay[0]].lastDelivery:
 			lastRelay = []int{i}

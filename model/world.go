@@ -42,6 +42,7 @@ type Ending struct {
 	CutShort string // why it did not get to its end, as words that follow "the run"; empty if it did
 	Digest   uint64
 	Steps    uint64
+	Bytes    int64
 }
 
 // Horizon is the latest virtual time, well short of overflow with any timer added.
@@ -89,7 +90,7 @@ func Run(plan *Plan, seed uint64, readers ...history.Reader) Ending {
 		cluster.RecordHoldings()
 	}
 	recorder.Flush()
-	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest(), Steps: kernel.Steps()}
+	return Ending{CutShort: kernel.Abandoned(), Digest: recorder.Digest(), Steps: kernel.Steps(), Bytes: network.Bytes()}
 }
 
 // runToEnd steps until nothing is left to happen but retries that have stopped getting anywhere.

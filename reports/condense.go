@@ -33,8 +33,8 @@ func condense(cast *history.Cast, witness *checkers.Violation, events []numbered
 	var lines []*weighedLine
 	alike := map[[2]string][]*weighedLine{}
 	for i := range events {
-		who, what := describe(cast, &events[i].Event)
-		line := &weighedLine{StoryLine{clockTime(events[i].At), who, what}, weigh(&events[i].Event, witness), i, 1}
+		line := &weighedLine{storyLine(cast, events, i), weigh(&events[i].Event, witness), i, 1}
+		who, what := line.Who, line.What
 		same := alike[[2]string{who, what}]
 		if len(same) == 2 {
 			same[0].times, same[1].times = max(3, same[0].times+1), 0
@@ -58,6 +58,40 @@ func condense(cast *history.Cast, witness *checkers.Violation, events []numbered
 		story = append(story, l.StoryLine)
 	}
 	return story
+}
+
+// storyLine looks at the events about one to find the other end of its frame.
+func storyLine(cast *history.Cast, events []numberedEvent, i int) StoryLine {
+	const nearby = 8
+	e := &events[i].Event
+	line := StoryLine{At: clockTime(e.At), Role: "node", Fault: e.Kind == history.FaultBegan}
+	switch line.Who, line.What = describe(cast, e); {
+	case e.Kind == history.Delivered:
+		line.To = cast.Clients[e.Client].Name
+	case e.Client != 0:
+		line.Role = map[bool]string{true: "producer", false: "consumer"}[cast.Clients[e.Client].Group == history.NoGroup]
+	case e.Node == 0:
+		line.Role = "store"
+	}
+	switch {
+	case e.Kind == history.Confirmed:
+		line.From = e.Node.String()
+	case e.Kind == history.Sent || e.Kind == history.Resent || e.Kind == history.Forwarded:
+		later := events[i+1 : min(len(events), i+nearby)]
+		next := slices.IndexFunc(later, func(l numberedEvent) bool {
+			return l.Message == e.Message && l.Kind != history.Owed || l.Kind == history.FaultBegan
+		})
+		if next >= 0 && (later[next].Kind == history.Enqueued || later[next].Kind == history.Refused) {
+			line.To = later[next].Node.String()
+		}
+	case e.Kind == history.Removed && (e.Cause == history.Acked || e.Cause == history.Rejected), e.Kind == history.Requeued && e.Cause == history.RequeuedAfterError:
+		for _, earlier := range slices.Backward(events[max(0, i-nearby):i]) {
+			if earlier.Message == e.Message && earlier.Queue == e.Queue && earlier.Client != 0 && line.From == "" {
+				line.From = cast.Clients[earlier.Client].Name
+			}
+		}
+	}
+	return line
 }
 
 func weigh(e *history.Event, witness *checkers.Violation) weight {

@@ -120,17 +120,18 @@ func (c *coverage) observeDeparture(e *history.Event) {
 }
 
 // reached returns the situations of a result in words.
-func (r *Result) reached() string {
-	var parts []string
+func (r *Result) reached() string { return strings.Join(r.reachedParts(), ", ") }
+
+func (r *Result) reachedParts() (parts []string) {
 	for _, s := range situations[1:] {
 		if n := r.Situations[s.name]; n > 0 {
 			parts = append(parts, english.Sprintf("%d %s", n, map[bool]string{true: s.one, false: s.many}[n == 1]))
 		}
 	}
 	if len(parts) == 0 {
-		return "only the happy path"
+		return []string{"only the happy path"}
 	}
-	return strings.Join(parts, ", ")
+	return parts
 }
 
 // Impact is how much a fault can have mattered.
@@ -145,8 +146,8 @@ const (
 
 // Effect is what came of a fault that was asked for.
 type Effect struct {
-	Impact      Impact
-	MostStrikes int // in one run
+	Impact      Impact `json:"impact"`
+	MostStrikes int    `json:"most_strikes"` // in one run
 }
 
 // impacts follows one run's faults.

@@ -32,6 +32,14 @@ func FileName(text string) string {
 	return fmt.Sprintf("%s~%x", strings.ToValidUTF8(name.String()[:longest], ""), hash[:6])
 }
 
+// WriteReport is WriteFile for a path that the user has named, which may be a pipe, a device or a link to one.
+func WriteReport(path string, data []byte) error {
+	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+		return WriteFile(path, data)
+	}
+	return os.WriteFile(path, data, 0o666)
+}
+
 // WriteFile makes a file, and its folder, so that it is never seen half written.
 func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

@@ -1,10 +1,7 @@
 package reports
 
 import (
-	"math/bits"
 	"time"
-
-	hdr "github.com/HdrHistogram/hdrhistogram-go"
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/sim/history"
@@ -18,13 +15,13 @@ type Meter struct {
 	timeline  *Timeline
 	impacts   impacts
 	coverage  coverage
-	changes   map[history.Cause]bool // what nodes have done
+	changes   map[history.Cause]int // 1 for what some node has done
 }
 
 // queueMeasures are integers, so that those of many runs merge exactly.
 type queueMeasures struct {
-	peak    int64
-	latency latencies
+	Peak    int64     `json:"peak"`
+	Latency latencies `json:"latency"`
 }
 
 // NewMeter returns a meter for a history with that cast.
@@ -32,7 +29,7 @@ func NewMeter(cast *history.Cast) *Meter {
 	return &Meter{
 		cast: cast, gauges: checkers.NewGauges(cast), latencies: make([]latencies, len(cast.Queues)),
 		impacts: impacts{effects: make([]Effect, len(cast.Faults))},
-		changes: map[history.Cause]bool{},
+		changes: map[history.Cause]int{},
 	}
 }
 
@@ -45,13 +42,14 @@ func (m *Meter) Read(events []history.Event) {
 		}
 		m.coverage.observe(e)
 		if e.Kind == history.NodeChanged {
-			m.changes[e.Cause] = true
+			m.changes[e.Cause] = 1
 		}
-		if g := &m.gauges[e.Queue]; e.Queue != 0 && g.Follow(e) && m.timeline != nil {
-			m.timeline.setBacklog(e, g.Before(), g.Level())
+		g := &m.gauges[e.Queue]
+		if e.Queue != 0 {
+			g.Follow(e)
 		}
 		if m.timeline != nil {
-			m.timeline.observe(e)
+			m.timeline.observe(e, g.Level())
 		}
 	}
 }
@@ -81,59 +79,4 @@ func (m *Meter) FirstEffect(effect *history.Event, latency time.Duration) {
 	if m.timeline != nil {
 		m.timeline.addLatency(effect, latency)
 	}
-}
-
-func (q *queueMeasures) merge(m *Meter, id int) {
-	q.peak = max(q.peak, m.gauges[id].Peak())
-	q.latency.merge(&m.latencies[id])
-}
-
-// latencies has an exact mean and longest, and percentiles to within 1%.
-type latencies struct {
-	histogram       *hdr.Histogram // of microseconds; nil until there is something in it
-	sumHigh, sumLow uint64
-	longest         time.Duration
-}
-
-func (l *latencies) open() {
-	if l.histogram == nil {
-		l.histogram = hdr.New(1, time.Duration(1<<63-1).Microseconds(), 2)
-	}
-}
-
-func (l *latencies) addToSum(high, low uint64) {
-	var carry uint64
-	l.sumLow, carry = bits.Add64(l.sumLow, low, 0)
-	l.sumHigh += high + carry
-}
-
-func (l *latencies) add(latency time.Duration) {
-	l.open()
-	_ = l.histogram.RecordValue(latency.Microseconds()) // it has room for any duration
-	l.addToSum(0, uint64(latency))
-	l.longest = max(l.longest, latency)
-}
-
-func (l *latencies) merge(other *latencies) {
-	if other.histogram != nil {
-		l.open()
-		l.histogram.Merge(other.histogram)
-		l.addToSum(other.sumHigh, other.sumLow)
-		l.longest = max(l.longest, other.longest)
-	}
-}
-
-func (l *latencies) mean() time.Duration {
-	if l.histogram == nil {
-		return 0
-	}
-	mean, _ := bits.Div64(l.sumHigh, l.sumLow, uint64(l.histogram.TotalCount()))
-	return time.Duration(mean)
-}
-
-func (l *latencies) percentile(percent float64) time.Duration {
-	if l.histogram == nil {
-		return 0
-	}
-	return min(l.longest, time.Duration(l.histogram.ValueAtPercentile(percent))*time.Microsecond)
 }

@@ -67,21 +67,34 @@ func TestATimelineKeepsItsTotalsAndPeakHoweverLongTheRun(t *testing.T) {
 			m.Read([]history.Event{{At: time.Duration(i) * time.Minute, Kind: kind, Queue: 1, Node: 1}})
 		}
 	}
-	backlog := timeline.backlogs()[1]
+	backlog := timeline.levels()[levelKey{readyCount, 1}]
 	if len(timeline.buckets) > mostBuckets || slices.Max(backlog) != 10_000 || backlog[len(backlog)-1] != 0 {
-		t.Errorf("%d buckets, with a backlog that peaks at %d", len(timeline.buckets), slices.Max(backlog))
+		t.Errorf("%d buckets, with a backlog that peaks at %v", len(timeline.buckets), slices.Max(backlog))
 	}
-	lines := timeline.throughputChart().series
+	c := timeline.throughputChart()
+	lines, _, _ := c.shown()
 	for _, line := range lines {
-		area := 0.0
-		for i := 0; i < len(line.points); i += 2 {
-			area += line.points[i].Y * (line.points[i+1].X - line.points[i].X)
+		area, points := 0.0, c.points(line.values, time.Second, 1)
+		for i := 0; i < len(points); i += 2 {
+			area += points[i].Y * (points[i+1].X - points[i].X)
 		}
 		if area < 9_999 || area > 10_001 {
-			t.Errorf("the area under %s is %v messages", line.name, area)
+			t.Errorf("the area under %s is %v messages", line.name(), area)
 		}
 	}
 	if len(lines) != 2 {
 		t.Errorf("%d lines, want published and applied", len(lines))
+	}
+}
+
+func TestManySeedsGiveAMedianAndABandThatOneLongRunDoesNotStretch(t *testing.T) {
+	var charts []chart
+	for level := range 20 {
+		charts = append(charts, chart{step: time.Second, span: 2 * time.Second, shape: levels, series: []series{{group: "q", values: []float64{float64(level + 1), 0}}}})
+	}
+	charts[0] = chart{step: time.Hour, span: time.Hour, shape: levels, series: []series{{group: "q", values: []float64{1}}}}
+	merged := acrossSeeds(charts)
+	if s := merged.series[0]; merged.span != 2*time.Second || !slices.Equal(s.values, []float64{10, 0}) || s.low[0] != 2 || s.high[0] != 18 {
+		t.Errorf("got %+v", merged)
 	}
 }

@@ -17,18 +17,33 @@ import (
 // mark is a fault, drawn as a band, or a moment, drawn as a dashed line.
 type mark struct {
 	label    string
+	from, to time.Duration
+	ofNode   bool
+}
+
+// placedMark is in the unit of a plot's axis.
+type placedMark struct {
+	label    string
 	from, to float64
 	ofNode   bool
 }
 
-type marks []mark
+type marks []placedMark
 
-// marks returns the faults, and the promotions of the queues that held messages, as far as the plot goes.
-func (t *Timeline) marks(unit, span time.Duration) marks {
-	var all marks
+func placeMarks(all []mark, unit, span time.Duration) (placed marks) {
+	for _, m := range all {
+		if m.from <= span {
+			placed = append(placed, placedMark{plotText(m.label), float64(m.from) / float64(unit), float64(min(m.to, span)) / float64(unit), m.ofNode})
+		}
+	}
+	return placed
+}
+
+// marks returns the faults, and the promotions of the queues that held messages.
+func (t *Timeline) marks() (all []mark) {
 	add := func(label string, e *history.Event, to time.Duration) {
-		if from := e.At; from <= span {
-			all = append(all, mark{Printable(label), float64(from) / float64(unit), float64(min(to, span)) / float64(unit), e.Node != 0})
+		if len(all) < mostBuckets {
+			all = append(all, mark{label, e.At, to, e.Node != 0})
 		}
 	}
 	for _, f := range t.faults {
@@ -39,9 +54,9 @@ func (t *Timeline) marks(unit, span time.Duration) marks {
 		add("alarm "+a.began.Node.String(), &a.began, a.ended)
 	}
 	slices.SortStableFunc(all, func(a, b mark) int { return cmp.Compare(a.from, b.from) })
-	backlogs, seen := t.backlogs(), map[history.Event]bool{}
+	seen := map[history.Event]bool{}
 	for _, e := range t.masters {
-		if promotion := (history.Event{At: e.At, Node: e.Node}); backlogs[e.Queue] != nil && !seen[promotion] {
+		if promotion := (history.Event{At: e.At, Node: e.Node}); t.latest[levelKey{readyCount, int(e.Queue)}] != nil && !seen[promotion] {
 			seen[promotion] = true
 			add(e.Node.String()+map[history.Cause]string{history.MirrorPromoted: " promoted", history.LeaderElected: " elected"}[e.Cause], &e, e.At)
 		}
@@ -82,7 +97,7 @@ func (all markLabels) Plot(canvas draw.Canvas, p *plot.Plot) {
 	fill(canvas, labelColor, legend)
 	taken := []vg.Rectangle{legend}
 	rank := map[bool]int{true: 0, false: 1}
-	for _, m := range slices.SortedStableFunc(slices.Values(all), func(a, b mark) int { return cmp.Compare(rank[a.ofNode], rank[b.ofNode]) }) {
+	for _, m := range slices.SortedStableFunc(slices.Values(all), func(a, b placedMark) int { return cmp.Compare(rank[a.ofNode], rank[b.ofNode]) }) {
 		size := vg.Point{X: style.Width(m.label) + 4, Y: vg.Points(12)}
 		for row := range rows {
 			corner := vg.Point{X: min(x(m.from)+1, canvas.Max.X-size.X), Y: canvas.Max.Y - vg.Length(row+1)*size.Y}

@@ -3,9 +3,10 @@ package reports
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"image/color"
-	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -14,161 +15,76 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-
-	"github.com/warren/warren/sim/history"
 )
 
-// palette is Okabe and Ito's, which colour-blind readers can tell apart.
-var palette = []color.Color{
-	color.RGBA{0, 114, 178, 255}, color.RGBA{230, 159, 0, 255}, color.RGBA{0, 158, 115, 255},
-	color.RGBA{204, 121, 167, 255}, color.RGBA{86, 180, 233, 255}, color.RGBA{213, 94, 0, 255},
+// Plots are the charts of one run, or of many together.
+type Plots struct {
+	subject string
+	charts  []chart
+	marks   []mark
 }
 
-// series is one line of a plot, with times in seconds.
-type series struct {
-	name   string
-	color  color.Color
-	points plotter.XYs
-	dots   bool // its points stand alone
+// Plots closes the timeline.
+func (t *Timeline) Plots(subject string) *Plots {
+	return &Plots{subject, t.charts(len(t.cast.Queues)), t.marks()}
 }
 
-type chart struct {
-	file, title, unit string
-	series            []series
-	ceiling           float64 // above which lines may run off the top; zero for none
+// Outline is what one run adds to the plots of many.
+type Outline struct {
+	charts []chart
+	marks  []mark
 }
 
-// WritePlots draws throughput, backlog and latency into a folder, as SVG and PNG, and returns the paths.
-func (t *Timeline) WritePlots(subject, folder string) ([]string, error) {
-	var paths []string
-	for _, c := range []chart{t.throughputChart(), t.backlogChart(), t.latencyChart()} {
-		p, err := t.draw(c, subject)
-		if err != nil {
-			return nil, err
+// Outline closes the timeline.
+func (t *Timeline) Outline() Outline { return Outline{t.charts(4 * len(palette)), t.marks()} }
+
+// AcrossSeeds returns the plots of many runs, with the faults that all of them have.
+func AcrossSeeds(subject string, runs []Outline) *Plots {
+	p := &Plots{subject: subject, marks: runs[0].marks}
+	for i := range runs[0].charts {
+		var charts []chart
+		for _, run := range runs {
+			charts = append(charts, run.charts[i])
+			p.marks = slices.DeleteFunc(p.marks, func(m mark) bool { return !slices.Contains(run.marks, m) })
 		}
-		for _, format := range []string{"svg", "png"} {
-			path := filepath.Join(folder, c.file+"."+format)
-			if err := writeImage(p, format, path); err != nil {
-				return nil, err
-			}
-			paths = append(paths, path)
+		p.charts = append(p.charts, acrossSeeds(charts))
+	}
+	return p
+}
+
+// Write saves each chart in a folder as SVG, PNG and CSV, and returns the paths.
+func (p *Plots) Write(folder string) (paths []string, err error) {
+	for i := range p.charts {
+		written, err := writeImages(p.draw(&p.charts[i]), filepath.Join(folder, p.charts[i].file))
+		table := filepath.Join(folder, p.charts[i].file+".csv")
+		if err = cmp.Or(err, writeCSV(table, p.charts[i].rows())); err != nil {
+			return paths, err
 		}
+		paths = append(append(paths, written...), table)
 	}
 	return paths, nil
 }
 
-func writeImage(p *plot.Plot, format, path string) error {
+func writeImages(p *plot.Plot, stem string) ([]string, error) {
+	svg, png := stem+".svg", stem+".png"
+	return []string{svg, png}, cmp.Or(WriteFile(svg, render(p, "svg", 10*vg.Inch)), WriteFile(png, render(p, "png", 10*vg.Inch)))
+}
+
+func render(p *plot.Plot, format string, width vg.Length) []byte {
 	const margin = vg.Inch / 8
-	canvas, err := draw.NewFormattedCanvas(10*vg.Inch, 4.5*vg.Inch, format)
-	if err != nil {
-		return err
-	}
+	canvas, err := draw.NewFormattedCanvas(width, 2*vg.Inch+width/4, format)
 	whole := draw.New(canvas)
 	fill(whole, color.White, whole.Rectangle)
 	p.Draw(draw.Crop(whole, margin, -2*margin, margin, -margin))
 	var image bytes.Buffer
-	if _, err := canvas.WriteTo(&image); err != nil {
-		return err
+	if _, written := canvas.WriteTo(&image); errors.Join(err, written) != nil {
+		panic(errors.Join(err, written)) // the formats are known, and a buffer takes anything
 	}
-	return WriteFile(path, image.Bytes())
-}
-
-func (t *Timeline) startOf(bucket int) float64 { return (time.Duration(bucket) * t.width).Seconds() }
-
-func (t *Timeline) throughputChart() chart {
-	// A bucket that holds only a few messages would draw the rounding, not the rate.
-	const enough = 40
-	counts := []int64{1}
-	for _, b := range t.buckets {
-		if most := slices.Max(b.counts[:]); most > 0 {
-			counts = append(counts, most)
-		}
+	if format == "png" {
+		return image.Bytes()
 	}
-	slices.Sort(counts)
-	typical := counts[len(counts)/2]
-	together := int(min(4, (enough+typical-1)/typical))
-	c := chart{file: "throughput", title: "Throughput", unit: "messages a second"}
-	for f, name := range []string{published: "published", confirmed: "confirmed", applied: "applied"} {
-		line, flowed := series{name: name, color: palette[f]}, false
-		for i := 0; i < len(t.buckets); i += together {
-			group := t.buckets[i:min(i+together, len(t.buckets))]
-			var n int64
-			for _, b := range group {
-				n += b.counts[f]
-			}
-			rate := float64(n) / t.startOf(len(group))
-			line.points = append(line.points, plotter.XY{X: t.startOf(i), Y: rate}, plotter.XY{X: t.startOf(i + len(group)), Y: rate})
-			flowed = flowed || n > 0
-		}
-		if flowed {
-			c.series = append(c.series, line)
-		}
-	}
-	c.cutOffBursts()
-	return c
-}
-
-// cutOffBursts keeps the catching up after an outage from flattening the rest against the axis.
-func (c *chart) cutOffBursts() {
-	var usual, peak float64
-	for _, s := range c.series {
-		var rates []float64
-		for _, point := range s.points {
-			if point.Y > 0 {
-				rates = append(rates, point.Y)
-			}
-		}
-		slices.Sort(rates)
-		usual, peak = max(usual, rates[(len(rates)-1)/2]), max(peak, rates[len(rates)-1])
-	}
-	if peak > 6*usual {
-		c.ceiling = 3 * usual
-		c.unit += english.Sprintf(" (peak: %.0f)", peak)
-	}
-}
-
-func (t *Timeline) backlogChart() chart {
-	c := chart{file: "backlog", title: "Backlog", unit: "messages not yet handled"}
-	backlogs := t.backlogs()
-	queues := slices.SortedFunc(maps.Keys(backlogs), func(a, b history.QueueID) int {
-		return cmp.Or(cmp.Compare(slices.Max(backlogs[b]), slices.Max(backlogs[a])), cmp.Compare(a, b))
-	})
-	if len(queues) > len(palette) {
-		c.title = fmt.Sprintf("Backlog of the %d deepest of %d queues", len(palette), len(queues))
-		queues = queues[:len(palette)]
-	}
-	for rank, queue := range queues {
-		line := series{name: t.cast.Queues[queue], color: palette[rank]}
-		for i, depth := range backlogs[queue] {
-			line.points = append(line.points, plotter.XY{X: t.startOf(i), Y: float64(depth)})
-			if i < len(t.buckets) {
-				line.points = append(line.points, plotter.XY{X: t.startOf(i + 1), Y: float64(depth)})
-			}
-		}
-		c.series = append(c.series, line)
-	}
-	return c
-}
-
-func (t *Timeline) latencyChart() chart {
-	var longest time.Duration
-	for _, b := range t.buckets {
-		longest = max(longest, b.latency.longest)
-	}
-	unit, unitName := unitFor(longest)
-	c := chart{file: "latency", title: "Latency from due to applied", unit: unitName}
-	for rank, percent := range []float64{99, 50} {
-		line := series{name: fmt.Sprintf("p%.0f", percent), color: palette[rank], dots: true}
-		for i := range t.buckets {
-			if l := &t.buckets[i].latency; l.histogram != nil {
-				line.points = append(line.points, plotter.XY{X: t.startOf(i) + t.startOf(1)/2, Y: float64(l.percentile(percent)) / float64(unit)})
-			}
-		}
-		if len(line.points) > 0 {
-			c.series = append(c.series, line)
-		}
-	}
-	return c
+	// Few machines have the font that the text was measured in, but Arial has the same widths.
+	return bytes.ReplaceAll(image.Bytes(), []byte(`style="font-family:Liberation Sans;`), []byte(`style="font-family:Liberation Sans,Arial,sans-serif;`))
 }
 
 // unitFor returns the unit that people would measure a time in.
@@ -186,38 +102,109 @@ func unitFor(d time.Duration) (time.Duration, string) {
 	return 24 * time.Hour, "days"
 }
 
-func (t *Timeline) draw(c chart, subject string) (*plot.Plot, error) {
-	span := time.Duration(max(len(t.buckets), 1)) * t.width
-	unit, unitName := unitFor(span)
-	p := newPlot(Printable(c.title+": "+subject), "virtual time, in "+unitName, c.unit)
-	marks := t.marks(unit, span)
-	p.Add(marks, faintGrid())
-	top := 0.0
+func (s *series) top() (top float64) {
+	for _, value := range slices.Concat(s.values, s.high) {
+		if value > top {
+			top = value
+		}
+	}
+	return top
+}
+
+// shown returns the series that are ever above zero, of as many groups as there are colours.
+func (c *chart) shown() (lines []series, colors map[string]color.Color, left int) {
+	colors, beyond := map[string]color.Color{}, map[string]bool{}
 	for i, s := range c.series {
-		for j := range s.points {
-			s.points[j].X /= unit.Seconds()
-			top = max(top, s.points[j].Y)
+		switch {
+		case c.shape == rates && s.top() > 0: // a stage keeps its colour from plot to plot
+			colors[s.group] = palette[i]
+		case s.top() == 0:
+			continue
+		case colors[s.group] != nil:
+		case len(colors) == len(palette):
+			beyond[s.group] = true
+			continue
+		default:
+			colors[s.group] = palette[len(colors)]
 		}
-		line, dots, err := plotter.NewLinePoints(s.points)
-		if err != nil {
-			return nil, err
-		}
-		// Lines often coincide, so each is thinner than the one under it.
-		line.Color, line.Width = s.color, vg.Points(min(3, 0.6+0.8*float64(len(c.series)-i)))
-		dots.Color, dots.Shape, dots.Radius = s.color, dotShape, vg.Points(max(1.2, 2.4-float64(i)))
-		if s.dots {
-			p.Add(dots)
-			p.Legend.Add(Printable(s.name), dots)
-		} else {
-			p.Add(line)
-			p.Legend.Add(Printable(s.name), line)
+		lines = append(lines, s)
+	}
+	return lines, colors, len(beyond)
+}
+
+// usualRate is for keeping the catching up after an outage from flattening the rest against the axis.
+func usualRate(lines []series) (usual float64) {
+	for _, s := range lines {
+		if flowing := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(s.values), func(rate float64) bool { return rate == 0 }))); len(flowing) > 0 {
+			usual = max(usual, flowing[(len(flowing)-1)/2])
 		}
 	}
-	if len(c.series) == 0 {
-		p.Legend.Add("no messages")
+	return usual
+}
+
+func (p *Plots) draw(c *chart) *plot.Plot {
+	lines, colors, left := c.shown()
+	var top float64
+	for _, s := range lines {
+		top = max(top, s.top())
 	}
-	p.Add(markLabels(marks))
-	p.X.Min, p.X.Max = 0, float64(span)/float64(unit)
-	p.Y.Min, p.Y.Max = 0, cmp.Or(c.ceiling, top, 1)*headroom
-	return p, nil
+	unit, unitName := unitFor(c.span)
+	perValue, label := 1.0, c.unit
+	if c.unit == "" {
+		latencyUnit, name := unitFor(time.Duration(top * float64(time.Second)))
+		perValue, label = latencyUnit.Seconds(), name
+	}
+	if usual := usualRate(lines); c.shape == rates && usual > 0 && top > 6*usual {
+		top, label = 3*usual, label+english.Sprintf(" (peak: %.0f)", top)
+	}
+	drawn := newPlot(c.title+when(left > 0, fmt.Sprintf(" (%d more in the CSV)", left))+": "+p.subject, "virtual time, in "+unitName, label)
+	marks := placeMarks(p.marks, unit, c.span)
+	drawn.Add(marks, faintGrid())
+	points := func(values []float64) plotter.XYs { return c.points(values, unit, perValue) }
+	for _, s := range lines {
+		if s.low != nil {
+			drawn.Add(&band{points(s.low), points(s.high), colors[s.group], c.shape == samples})
+		}
+	}
+	for i, s := range lines {
+		style := draw.LineStyle{Color: colors[s.group], Width: vg.Points(1.7)}
+		if s.dashed {
+			style.Dashes = []vg.Length{vg.Points(4), vg.Points(3)}
+		}
+		var line legendPlotter = &plotter.Line{XYs: points(s.values), LineStyle: style}
+		if c.shape == samples {
+			line = &plotter.Scatter{XYs: points(s.values), GlyphStyle: draw.GlyphStyle{Color: style.Color, Shape: dot{}, Radius: vg.Points(2.6 - 0.7*float64(i))}}
+		}
+		drawn.Add(line)
+		drawn.Legend.Add(plotText(s.name()), line)
+	}
+	if len(lines) == 0 {
+		drawn.Legend.Add("no messages")
+	}
+	drawn.Add(markLabels(marks))
+	drawn.X.Min, drawn.X.Max = 0, float64(c.span)/float64(unit)
+	drawn.Y.Min, drawn.Y.Max = 0, cmp.Or(top/perValue, 1)*headroom
+	return drawn
+}
+
+type legendPlotter interface {
+	plot.Plotter
+	plot.Thumbnailer
+}
+
+// points returns a dot for each sample, or else the corners of a staircase.
+func (c *chart) points(values []float64, unit time.Duration, perValue float64) (points plotter.XYs) {
+	at := func(step int) float64 { return float64(min(time.Duration(step)*c.step, c.span)) / float64(unit) }
+	for i, value := range values {
+		switch y := value / perValue; {
+		case math.IsNaN(value):
+		case c.shape == samples:
+			points = append(points, plotter.XY{X: (at(i) + at(i+1)) / 2, Y: y})
+		case i > 0 && value == values[i-1]:
+			points[len(points)-1].X = at(i + 1)
+		default:
+			points = append(points, plotter.XY{X: at(i), Y: y}, plotter.XY{X: at(i + 1), Y: y})
+		}
+	}
+	return points
 }

@@ -34,11 +34,15 @@ type Result struct {
 	Queues     map[string]QueueFigures `json:"queues"`
 	Situations map[string]int64        `json:"situations"`
 	Fix        *Fix                    `json:"fix,omitempty"`
+	Checked    []checkers.Property     `json:"checked"`
 	Expected   []checkers.Property     `json:"expected,omitempty"`
 	Undecided  []string                `json:"undecided,omitempty"`
 	Notes      []string                `json:"notes,omitempty"`
+	Shard      *Shard                  `json:"shard,omitempty"`
+	Exhibit    *Exhibit                `json:"-"`
 
 	unfinished bool // some seed was not run to its end
+	partial    bool // it is a shard's
 	command    []string
 }
 
@@ -49,6 +53,8 @@ type Violation struct {
 	Cause    string            `json:"cause"`
 	Seeds    []uint64          `json:"seeds"`
 	Count    int64             `json:"count"`
+	Known    bool              `json:"known,omitempty"` // to the baseline
+	Digest   string            `json:"digest"`          // of the first seed alone
 	Message  string            `json:"message"`
 	Summary  string            `json:"summary"`
 	Shrunk   *Size             `json:"shrunk,omitempty"`
@@ -57,7 +63,6 @@ type Violation struct {
 	Drawing  string            `json:"drawing,omitempty"` // of a history that is not linearizable
 
 	witness checkers.Violation
-	digest  string // of the first seed alone
 }
 
 // Size is how much there is to a run.
@@ -98,10 +103,11 @@ const (
 
 // Outcome compares the result with its scenario's expect.
 func (r *Result) Outcome() Outcome {
+	known := slices.ContainsFunc(r.Violations, func(v *Violation) bool { return v.Known })
 	switch surprising, missing := r.surprises(); {
-	case len(surprising) > 0 || len(missing) > 0 && !r.unfinished && r.Seeds > 0:
+	case len(surprising)+len(missing) > 0:
 		return Unexpected
-	case r.unfinished || r.Verdict == Unknown:
+	case r.unfinished || r.Verdict == Unknown || known && len(r.Undecided) > 0:
 		return Undecided
 	}
 	return AsExpected
@@ -116,21 +122,52 @@ func (r *Result) violated() []checkers.Property {
 	return slices.Compact(broken)
 }
 
-// surprises returns the properties that broke unexpectedly, and those that unexpectedly held.
+// IsSurprise reports whether a violation is neither expected nor in the baseline.
+func (r *Result) IsSurprise(v *Violation) bool {
+	return !v.Known && !slices.Contains(r.Expected, v.Property)
+}
+
+// surprises returns the properties that broke unexpectedly and, once every seed is in, those that unexpectedly held.
 func (r *Result) surprises() (broke, held []checkers.Property) {
-	violated := r.violated()
-	broke = slices.DeleteFunc(slices.Clone(violated), func(p checkers.Property) bool { return slices.Contains(r.Expected, p) })
-	held = slices.DeleteFunc(slices.Clone(r.Expected), func(p checkers.Property) bool { return slices.Contains(violated, p) })
-	return broke, held
+	for _, v := range r.Violations {
+		if r.IsSurprise(v) {
+			broke = append(broke, v.Property)
+		}
+	}
+	if violated := r.violated(); !r.unfinished && !r.partial && r.Seeds > 0 {
+		held = slices.DeleteFunc(slices.Clone(r.Expected), func(p checkers.Property) bool { return slices.Contains(violated, p) })
+	}
+	return slices.Compact(broke), held
+}
+
+// failingSeeds returns how many broke a property, or with none any.
+func (r *Result) failingSeeds(property checkers.Property) int {
+	failing := map[uint64]bool{}
+	for _, v := range r.Violations {
+		for _, seed := range v.Seeds {
+			if property == "" || v.Property == property {
+				failing[seed] = true
+			}
+		}
+	}
+	return len(failing)
+}
+
+const resultFormat = 1
+
+type resultFile struct {
+	Format    int       `json:"format"`
+	Scenarios []*Result `json:"scenarios"`
 }
 
 // WriteJSON writes results in format 1.
 func WriteJSON(w io.Writer, results []*Result) error {
+	return encodeJSON(w, resultFile{resultFormat, results})
+}
+
+func encodeJSON[T any](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
-		Format    int       `json:"format"`
-		Scenarios []*Result `json:"scenarios"`
-	}{1, results})
+	return encoder.Encode(value)
 }

@@ -14,6 +14,11 @@ type StoryLine struct {
 	At   string `json:"at"`
 	Who  string `json:"who"`
 	What string `json:"what"`
+
+	Role  string `json:"role"`           // Who's: producer, node, consumer or store
+	From  string `json:"from,omitempty"` // whose frame Who got
+	To    string `json:"to,omitempty"`   // who got Who's
+	Fault bool   `json:"fault,omitempty"`
 }
 
 // Narrator keeps the events that tell how the witnesses of some violations came to fail.
@@ -23,6 +28,7 @@ type Narrator struct {
 	journeys   map[history.MessageID]*journey
 	cluster    []numberedEvent // faults, and what they did to nodes and queues
 	read       int
+	shrunk     bool
 }
 
 type numberedEvent struct {
@@ -36,9 +42,10 @@ type journey []numberedEvent
 // mostClusterEvents bounds what a client that reconnects for ever can make a narrator keep.
 const mostClusterEvents = 100_000
 
-// NewNarrator returns a narrator for violations whose first seed is the one about to be read.
-func NewNarrator(cast *history.Cast, violations []*Violation) *Narrator {
-	n := &Narrator{cast: cast, violations: violations, journeys: map[history.MessageID]*journey{}}
+// NewNarrator returns a narrator for violations whose first seed is the one about to be read. In a run that has
+// been shrunk every fault matters, and is told.
+func NewNarrator(cast *history.Cast, violations []*Violation, shrunk bool) *Narrator {
+	n := &Narrator{cast: cast, shrunk: shrunk, violations: violations, journeys: map[history.MessageID]*journey{}}
 	for _, v := range violations {
 		n.journeys[v.witness.Message], n.journeys[v.witness.Other] = &journey{}, &journey{}
 	}
@@ -64,12 +71,11 @@ func (n *Narrator) Read(events []history.Event) {
 // Tell gives each violation its story.
 func (n *Narrator) Tell() {
 	for _, v := range n.violations {
-		v.Story = condense(n.cast, &v.witness, n.eventsOf(&v.witness, v.Shrunk != nil))
+		v.Story = condense(n.cast, &v.witness, n.eventsOf(&v.witness))
 	}
 }
 
-// eventsOf has every fault of a shrunk run, since each is known to matter.
-func (n *Narrator) eventsOf(witness *checkers.Violation, shrunk bool) []numberedEvent {
+func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
 	events := n.journeys[witness.Message].about(witness)
 	if witness.Other != 0 && witness.Other != witness.Message {
 		for _, e := range n.journeys[witness.Other].about(witness) {
@@ -91,7 +97,7 @@ func (n *Narrator) eventsOf(witness *checkers.Violation, shrunk bool) []numbered
 		last += 5 * time.Second
 	}
 	for _, e := range n.cluster {
-		if shrunk && e.Kind == history.FaultBegan || e.At <= last && n.bearsOn(&e.Event, queues, clients, first) {
+		if n.shrunk && e.Kind == history.FaultBegan || e.At <= last && n.bearsOn(&e.Event, queues, clients, first) {
 			events = append(events, e)
 		}
 	}

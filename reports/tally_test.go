@@ -14,7 +14,7 @@ func tallied(runs ...*Run) *Result {
 		run.Meter = NewMeter(oneQueue)
 		tally.Add(run)
 	}
-	return tally.Result(Brief{})
+	return tally.Result(Brief{}, nil)
 }
 
 func losing(seed uint64, message history.MessageID) *Run {

@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"github.com/fatih/color"
 
 	"github.com/warren/warren/checkers"
 )
@@ -29,19 +30,41 @@ func (p *page) line(format string, args ...any) {
 	p.WriteString(strings.TrimRight(Printable(fmt.Sprintf(format, args...)), " ") + "\n")
 }
 
+// table aligns the first so many columns left, and the rest right.
+func (p *page) table(left int, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], cells(cell))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			gap := strings.Repeat(" ", widths[i]-cells(cell))
+			line.WriteString("  " + map[bool]string{true: cell + gap, false: gap + cell}[i < left])
+		}
+		p.line("%s", line.String())
+	}
+}
+
 // Headline returns the result in one line.
 func (r *Result) Headline() string {
+	return Printable(fmt.Sprintf("%s  %s  %s", strings.ToUpper(string(r.Verdict)), r.Name, r.findings()))
+}
+
+var outcomeColors = map[Outcome]color.Attribute{AsExpected: color.FgGreen, Undecided: color.FgYellow, Unexpected: color.FgRed}
+
+// Painted is Text with its verdict in colour, if standard output is a terminal and NO_COLOR is not set.
+func (r *Result) Painted(detail Detail) string {
+	verdict, rest, _ := strings.Cut(r.Text(detail), " ")
+	return color.New(outcomeColors[r.Outcome()], color.Bold).Sprint(verdict) + " " + rest
+}
+
+func (r *Result) findings() string {
 	var parts []string
 	for _, property := range r.violated() {
-		failing := map[uint64]bool{}
-		for _, v := range r.Violations {
-			for _, seed := range v.Seeds {
-				if v.Property == property {
-					failing[seed] = true
-				}
-			}
-		}
-		parts = append(parts, english.Sprintf("%s in %d of %s", property, len(failing), count(r.Seeds, "seed")))
+		parts = append(parts, english.Sprintf("%s in %d of %s", property, r.failingSeeds(property), count(r.Seeds, "seed")))
 	}
 	if len(parts) == 0 {
 		parts = append(parts, count(r.Seeds, "seed"))
@@ -52,21 +75,35 @@ func (r *Result) Headline() string {
 		parts = append(parts, fmt.Sprintf("but %s was expected to fail", joinProperties(held)))
 	case len(broke) > 0 && len(r.Expected) > 0:
 		parts = append(parts, fmt.Sprintf("but only %s was expected to fail", joinProperties(r.Expected)))
-	case len(r.Expected) > 0:
+	case len(r.Expected) > 0 && len(r.Violations) > 0:
 		parts = append(parts, "as expected")
+	case len(broke) == 0 && len(r.Violations) > 0:
+		parts = append(parts, "as in the baseline")
 	}
-	return Printable(fmt.Sprintf("%s  %s  %s", strings.ToUpper(string(r.Verdict)), r.Name, strings.Join(parts, ", ")))
+	return strings.Join(parts, ", ") + when(r.partial, ", in this shard")
 }
 
 func joinProperties(properties []checkers.Property) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(properties), "[]"), " ", " and ")
+	return strings.Join(namesOf(properties), " and ")
+}
+
+func namesOf(properties []checkers.Property) (names []string) {
+	for _, p := range properties {
+		names = append(names, string(p))
+	}
+	return names
 }
 
 // Text returns the result for a terminal.
 func (r *Result) Text(detail Detail) string {
 	var p page
-	p.line("%s", r.Headline())
-	if r.Verdict == Pass {
+	switch {
+	case r.Verdict != Pass:
+		p.line("%s", r.Headline())
+	case detail < Figures:
+		p.line("%s; reached %s", r.Headline(), r.reached())
+	default:
+		p.line("%s", r.Headline())
 		p.line("  reached: %s", r.reached())
 	}
 	for _, reason := range r.Undecided {
@@ -78,9 +115,14 @@ func (r *Result) Text(detail Detail) string {
 	for _, v := range r.Allowed {
 		p.line("  allowed: %s", v.heading())
 	}
+	for _, v := range r.Violations {
+		if v.Known {
+			p.line("  in the baseline: %s", v.heading())
+		}
+	}
 	spaced := false
 	for _, v := range r.Violations {
-		if detail >= Stories || !slices.Contains(r.Expected, v.Property) {
+		if detail >= Stories && !v.Known || r.IsSurprise(v) {
 			r.writeViolation(&p, v)
 			spaced = true
 		}
@@ -96,28 +138,39 @@ func (r *Result) Text(detail Detail) string {
 	return p.String()
 }
 
+func (v *Violation) kind() string {
+	return fmt.Sprintf("%s%s: %s", v.Property, when(v.Queue != "", " on "+v.Queue), v.Cause)
+}
+
 func (v *Violation) heading() string {
-	return fmt.Sprintf("%s%s: %s, %s in %s", v.Property, when(v.Queue != "", " on "+v.Queue), v.Cause,
-		count(v.Count, "message"), count(len(v.Seeds), "seed"))
+	return fmt.Sprintf("%s, %s in %s", v.kind(), count(v.Count, "message"), count(len(v.Seeds), "seed"))
+}
+
+func (v *Violation) opening() string {
+	var shrunk string
+	if v.Shrunk != nil {
+		shrunk = fmt.Sprintf(", shrunk to %s and %s", count(v.Shrunk.Faults, "fault"), count(v.Shrunk.Messages, "message"))
+	}
+	return fmt.Sprintf("Seed %d (digest %s)%s: %s.", v.Seeds[0], v.Digest, shrunk, v.Summary)
+}
+
+func (r *Result) replayCommand(v *Violation) string {
+	return shellCommand(append(slices.Clone(r.command), "--seed", strconv.FormatUint(v.Seeds[0], 10)))
 }
 
 func (r *Result) writeViolation(p *page, v *Violation) {
 	p.line("")
 	p.line("  %s", v.heading())
-	var shrunk string
-	if v.Shrunk != nil {
-		shrunk = fmt.Sprintf(", shrunk to %s and %s", count(v.Shrunk.Faults, "fault"), count(v.Shrunk.Messages, "message"))
-	}
-	p.line("  Seed %d (digest %s)%s: %s.", v.Seeds[0], v.digest, shrunk, v.Summary)
+	p.line("  %s", v.opening())
 	timeWidth, whoWidth := 0, 0
 	for _, line := range v.Story {
-		timeWidth, whoWidth = max(timeWidth, len(line.At)), max(whoWidth, utf8.RuneCountInString(line.Who))
+		timeWidth, whoWidth = max(timeWidth, len(line.At)), max(whoWidth, cells(line.Who))
 	}
 	for _, line := range v.Story {
-		p.line("    %*s  %-*s  %s", timeWidth, line.At, whoWidth, line.Who, line.What)
+		p.line("    %*s  %s%*s  %s", timeWidth, line.At, line.Who, whoWidth-cells(line.Who), "", line.What)
 	}
 	if v.Repro != "" {
-		p.line("  Replay: %s", shellCommand(append(slices.Clone(r.command), "--seed", strconv.FormatUint(v.Seeds[0], 10))))
+		p.line("  Replay: %s", r.replayCommand(v))
 		p.line("  Repro:  %s", v.Repro)
 	}
 	if v.Drawing != "" {

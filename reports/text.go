@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -28,6 +30,20 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// cells returns how wide text is, where a Latin letter is 1 and a Chinese one 2.
+func cells(text string) int { return uniseg.StringWidth(text) }
+
+func shorten(text string, most int) string {
+	if cells(text) <= most {
+		return text
+	}
+	runes := []rune(text)[:min(utf8.RuneCountInString(text), most)]
+	for cells(string(runes)) >= most {
+		runes = runes[:len(runes)-1]
+	}
+	return string(runes) + "…"
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:,%+@-][\pL\pN_./:,%+@=-]*$`)

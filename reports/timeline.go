@@ -11,11 +11,13 @@ import (
 // mostBuckets bounds a timeline: when a run outgrows them, they are merged in pairs.
 const mostBuckets = 240
 
-// Timeline is one run's rates, backlogs and latencies over time, in memory that does not grow with the run.
+// Timeline is one run's rates, backlogs and latencies over time, in a number of buckets that does not grow with the run.
 type Timeline struct {
 	cast    *history.Cast
 	width   time.Duration
 	buckets []bucket
+	latest  map[levelKey]*level
+	out     []outstanding // by QueueID
 	faults  []faultSpan
 	alarms  []faultSpan     // that no fault imposed
 	masters []history.Event // each promotion
@@ -23,11 +25,40 @@ type Timeline struct {
 
 type bucket struct {
 	counts  [flowCount]int64
-	backlog map[history.QueueID]backlogSpan // of the queues that changed
+	levels  map[levelKey]levelSpan // those that changed
 	latency latencies
 }
 
-type backlogSpan struct{ peak, last int64 }
+type levelKey struct {
+	of levelKind
+	id int // of a queue, or of a group
+}
+
+type levelKind uint8
+
+const (
+	readyCount levelKind = iota
+	unackedCount
+	instanceCount
+)
+
+type level struct {
+	value int64
+	since time.Duration
+}
+
+type levelSpan struct{ peak, last int64 }
+
+// outstanding is what a queue's consumers have been given and not finished.
+type outstanding struct {
+	copies    map[heldCopy]bool
+	autoAcked int64
+}
+
+type heldCopy struct {
+	copy history.CopyID
+	item history.MessageID // of a batch
+}
 
 // flow is a stage that messages are counted at.
 type flow int
@@ -35,11 +66,12 @@ type flow int
 const (
 	published flow = iota
 	confirmed
+	delivered
 	applied
 	flowCount
 )
 
-var flows = map[history.Kind]flow{history.Sent: published, history.Resent: published, history.Confirmed: confirmed, history.Applied: applied}
+var flows = [history.KindCount]flow{history.Confirmed: confirmed, history.Delivered: delivered, history.Applied: applied}
 
 type faultSpan struct {
 	began history.Event
@@ -48,21 +80,35 @@ type faultSpan struct {
 
 // KeepTimeline makes the meter also keep a timeline, which it returns.
 func (m *Meter) KeepTimeline() *Timeline {
-	m.timeline = &Timeline{cast: m.cast, width: time.Millisecond}
+	m.timeline = &Timeline{cast: m.cast, width: time.Millisecond, latest: map[levelKey]*level{}, out: make([]outstanding, len(m.cast.Queues))}
+	for i, g := range m.cast.Groups {
+		m.timeline.setLevel(levelKey{instanceCount, i}, 0, int64(g.Scales))
+	}
 	return m.timeline
 }
 
-func (t *Timeline) observe(e *history.Event) {
+// observe takes an event, and its queue's backlog after it.
+func (t *Timeline) observe(e *history.Event, backlog int64) {
+	if e.Queue != 0 {
+		unacked := min(t.out[e.Queue].follow(e), backlog)
+		t.setLevel(levelKey{readyCount, int(e.Queue)}, e.At, backlog-unacked)
+		t.setLevel(levelKey{unackedCount, int(e.Queue)}, e.At, unacked)
+	}
 	switch e.Kind {
-	case history.Sent, history.Resent, history.Confirmed, history.Applied:
+	case history.Sent, history.Resent, history.Confirmed, history.Delivered, history.Applied:
 		t.bucketAt(e.At).counts[flows[e.Kind]]++
+	case history.Forwarded:
+		if e.Branch != 0 { // from an outbox, it was counted as it was sent
+			t.bucketAt(e.At).counts[published]++
+		}
+	case history.Scaled:
+		t.setLevel(levelKey{instanceCount, t.cast.Clients[e.Client].Group}, e.At, int64(e.Value))
 	case history.FaultBegan:
 		t.faults = append(t.faults, faultSpan{*e, e.At})
 	case history.FaultEnded:
-		for i := range t.faults {
-			if t.faults[i].began.Value == e.Value {
-				t.faults[i].ended = e.At
-			}
+		// A failpoint's firings share a number.
+		if i := slices.IndexFunc(t.faults, func(f faultSpan) bool { return f.began.Value == e.Value && f.ended == f.began.At }); i >= 0 {
+			t.faults[i].ended = e.At
 		}
 	case history.NodeChanged:
 		t.followAlarms(e)
@@ -71,6 +117,25 @@ func (t *Timeline) observe(e *history.Event) {
 			t.masters = append(t.masters, *e)
 		}
 	}
+}
+
+func (o *outstanding) follow(e *history.Event) int64 {
+	switch here := (heldCopy{e.Copy, e.Message}); {
+	case e.Flags&history.AutoAck != 0 && e.Kind == history.Delivered:
+		o.autoAcked++
+	case e.Flags&history.AutoAck != 0 && e.Kind == history.Released:
+		o.autoAcked--
+	case e.Kind == history.Delivered && e.Flags&history.Retained == 0:
+		if o.copies == nil {
+			o.copies = map[heldCopy]bool{}
+		}
+		o.copies[here] = true
+	case e.Kind == history.Requeued, e.Kind == history.Removed && e.Flags&history.Outage == 0:
+		delete(o.copies, here)
+	case e.Kind == history.QueueUp && e.Cause != history.LeaderElected: // a new leader knows what is out
+		clear(o.copies)
+	}
+	return int64(len(o.copies)) + o.autoAcked
 }
 
 func (t *Timeline) followAlarms(e *history.Event) {
@@ -85,25 +150,25 @@ func (t *Timeline) followAlarms(e *history.Event) {
 	}
 }
 
-func (t *Timeline) setBacklog(e *history.Event, before, after int64) {
-	if e.Kind == history.QueueUp && !t.hasHeld(e.Queue) {
-		return // an idle queue's failover is no reason to stretch the plots
+// setLevel leaves out of the peak a value that lasted no time, as when a message is enqueued for a waiting consumer.
+func (t *Timeline) setLevel(key levelKey, at time.Duration, value int64) {
+	old := t.latest[key]
+	if old == nil && value != 0 {
+		old = &level{}
+		t.latest[key] = old
 	}
-	b := t.bucketAt(e.At)
-	if b.backlog == nil {
-		b.backlog = map[history.QueueID]backlogSpan{}
+	if old == nil || old.value == value {
+		return
 	}
-	b.backlog[e.Queue] = backlogSpan{max(b.backlog[e.Queue].peak, before), after}
-}
-
-// hasHeld reports whether a queue's backlog was above zero when it last changed.
-func (t *Timeline) hasHeld(queue history.QueueID) bool {
-	for i := len(t.buckets) - 1; i >= 0; i-- {
-		if span, changed := t.buckets[i].backlog[queue]; changed {
-			return span.last > 0
-		}
+	b := t.bucketAt(at)
+	if b.levels == nil {
+		b.levels = map[levelKey]levelSpan{}
 	}
-	return false
+	span := b.levels[key]
+	if span.last = value; at > old.since {
+		span.peak = max(span.peak, old.value)
+	}
+	b.levels[key], *old = span, level{value, at}
 }
 
 func (t *Timeline) addLatency(effect *history.Event, latency time.Duration) {
@@ -124,37 +189,37 @@ func (t *Timeline) halve() {
 	merged := make([]bucket, (len(t.buckets)+1)/2)
 	for i := range t.buckets {
 		from, into := &t.buckets[i], &merged[i/2]
+		if i%2 == 0 {
+			*into = *from
+			continue
+		}
 		for f, n := range from.counts {
 			into.counts[f] += n
 		}
-		if into.backlog == nil {
-			into.backlog = map[history.QueueID]backlogSpan{}
+		if into.levels == nil {
+			into.levels = map[levelKey]levelSpan{}
 		}
-		for queue, span := range from.backlog {
-			into.backlog[queue] = backlogSpan{max(into.backlog[queue].peak, span.peak), span.last}
+		for key, span := range from.levels {
+			into.levels[key] = levelSpan{max(into.levels[key].peak, span.peak), span.last}
 		}
 		into.latency.merge(&from.latency)
 	}
 	t.buckets, t.width = merged, 2*t.width
 }
 
-// backlogs returns each queue's greatest backlog in each bucket, and then its final one.
-func (t *Timeline) backlogs() map[history.QueueID][]int64 {
-	series, level := map[history.QueueID][]int64{}, map[history.QueueID]int64{}
-	for _, b := range t.buckets {
-		for queue := range b.backlog {
-			series[queue] = nil
-		}
-	}
-	for queue := range series {
+// levels returns the greatest value in each bucket, and then the final one, of each level that was ever above zero.
+func (t *Timeline) levels() map[levelKey][]float64 {
+	all := map[levelKey][]float64{}
+	for key := range t.latest {
+		var value int64
 		for _, b := range t.buckets {
-			span, changed := b.backlog[queue]
-			series[queue] = append(series[queue], max(level[queue], span.peak, span.last))
+			span, changed := b.levels[key]
 			if changed {
-				level[queue] = span.last
+				value = span.last
 			}
+			all[key] = append(all[key], float64(max(value, span.peak)))
 		}
-		series[queue] = append(series[queue], level[queue])
+		all[key] = append(all[key], float64(value))
 	}
-	return series
+	return all
 }

@@ -14,6 +14,8 @@ func summarise(cast *history.Cast, v *checkers.Violation) string {
 	client := cast.Clients[v.Client].Name
 	var what string
 	switch {
+	case v.Property == checkers.NoLoss && v.Cause == history.PublishLost && v.Client != 0:
+		return fmt.Sprintf("%s was lost: %s acknowledged it without waiting to hear that its onward publish had arrived, and that never did", v.Message, client)
 	case v.Property == checkers.NoLoss:
 		what = fmt.Sprintf("%s was lost", v.Message)
 	case v.Property == checkers.Idempotent && v.Other != 0:
@@ -104,7 +106,7 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 	case history.Applied:
 		return fmt.Sprintf("applies %s (%s)", m, cast.Groups[cast.Clients[e.Client].Group].Effect)
 	case history.Skipped:
-		return fmt.Sprintf("skips %s as a duplicate", m)
+		return fmt.Sprintf("skips %s as %s", m, map[bool]string{true: "out of date", false: "a duplicate"}[e.Cause == history.StaleVersion])
 	case history.Errored:
 		return fmt.Sprintf("fails on %s: %s", m, why)
 	case history.Released:

@@ -54,6 +54,9 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 		Name: config.Name, Queue: q.ID, Effect: config.HistoryEffect(), Stream: config.OnStream,
 		MaxBacklog: entry.MaxBacklog, MaxOvertakes: entry.MaxOvertakes, Lives: config.CacheLives(),
 	}
+	if config.Autoscale != nil {
+		group.Scales = config.Instances
+	}
 	relays := config.Publish != nil && !config.Publish.Reply
 	if config.OnStream || relays || config.ErrorRoute != nil {
 		if group.Share = history.QueueID(len(c.cast.Queues) + 2*len(c.cast.Groups)); relays {

@@ -65,8 +65,9 @@ func failpointRequest(point *fault.Failpoint) string {
 	return "the failpoint " + string(point.Site) + "=" + point.Text
 }
 
+// checkSiteIsPassed lets a repro be, since a change of settings may have taken its site away. It then cannot pass.
 func (c *compiler) checkSiteIsPassed(at document.Position, site trap.Site) error {
-	if site.InBroker() || slices.ContainsFunc(c.parties, func(p party) bool { return slices.Contains(p.sites, site) }) {
+	if site.InBroker() || c.repro != nil || slices.ContainsFunc(c.parties, func(p party) bool { return slices.Contains(p.sites, site) }) {
 		return nil
 	}
 	return at.Errorf("no %s in this scenario ever gets to %s", site.Owner(), site)
@@ -125,6 +126,14 @@ func (c *compiler) returnFault(f *fault.Fault, argument string) error {
 		return c.aimAtStore(f, document.Position{})
 	}
 	return nil
+}
+
+// FailpointPrefixes returns how each --failpoint begins, for a shell to complete.
+func FailpointPrefixes() (prefixes []string) {
+	for _, each := range trap.Sites {
+		prefixes = append(prefixes, string(each.Site)+"=\t"+each.Meaning)
+	}
+	return prefixes
 }
 
 // ListFailpoints returns a line for each site, and what the terms do there.

@@ -35,7 +35,7 @@ func (c *compiler) compileFaults() error {
 		case source.Get("until") != nil && f.Until <= f.At:
 			return source.At("until").Errorf("until must come after at")
 		case f.Site == "":
-		case struck != nil && struck.roleName() == site.Owner() && !slices.Contains(struck.sites, site):
+		case c.repro == nil && struck != nil && struck.roleName() == site.Owner() && !slices.Contains(struck.sites, site):
 			return source.At("site").Errorf("%s never gets to %s", f.Target, site)
 		default:
 			f.Aim.Bystander, err = struck != nil && struck.roleName() != site.Owner(), c.checkSiteIsPassed(source.At("site"), site)

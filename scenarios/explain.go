@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/warren/warren/reports"
 )
@@ -25,7 +26,7 @@ func (s *Scenario) explain(ctx context.Context, result *reports.Result, options 
 		}
 	}
 	problems := make([]error, len(groups))
-	inParallel(context.WithoutCancel(ctx), len(groups), options.Jobs, func(i int) {
+	inParallel(len(groups), options.Jobs, never, func(i int) {
 		first := groups[i][0]
 		t := s.trial(first.Seeds[0])
 		if shrinks(first) && ctx.Err() == nil {
@@ -38,7 +39,7 @@ func (s *Scenario) explain(ctx context.Context, result *reports.Result, options 
 
 // tell runs the trial again, this time keeping the events of the violations' witnesses.
 func (t *trial) tell(violations []*reports.Violation, out string) error {
-	narrator := reports.NewNarrator(&t.cast, violations)
+	narrator := reports.NewNarrator(&t.cast, violations, t.scenario.repro != nil || violations[0].Shrunk != nil)
 	run := t.run(narrator)
 	if narrator.Tell(); out == "" {
 		return nil
@@ -47,16 +48,22 @@ func (t *trial) tell(violations []*reports.Violation, out string) error {
 }
 
 // Trace runs one seed, and writes events in words: all of them, or one message's and the faults'.
-func (s *Scenario) Trace(seed uint64, all bool, follow string, to *bufio.Writer) error {
+func (s *Scenario) Trace(ctx context.Context, seed uint64, follow string, to *bufio.Writer) error {
 	message, err := parseMessage(plain(follow))
-	if !all && (err != nil || int64(message) > int64(s.cast.Messages)) {
+	if follow != "" && (err != nil || int64(message) > int64(s.cast.Messages)) {
 		return fmt.Errorf("--follow takes one of the scenario's messages, m1 to m%d, not %q", s.cast.Messages, follow)
 	}
-	if !s.unrunnable {
-		guarded(seed, func() *reports.Run {
+	if s.unrunnable {
+		return nil
+	}
+	traced := gather(ctx, 1, 1, time.Time{}, func(int) *reports.Run {
+		return guarded(seed, func() *reports.Run {
 			t := s.trial(seed)
 			return t.run(reports.NewTracer(&t.cast, message, to))
 		})
+	}, func(int, *reports.Run) {})
+	if traced == 0 {
+		return ErrInterrupted
 	}
 	return nil
 }

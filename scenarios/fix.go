@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/warren/warren/reports"
 )
@@ -12,7 +13,7 @@ import (
 // A search for a fix is bounded by what it simulates, never by time, so that it finds the same on any machine.
 const (
 	mostCandidates = 200
-	searchSteps    = 100_000_000
+	searchSteps    = 40_000_000
 	mostOwnSeeds   = 1000
 	mostFreshSeeds = 1000
 	freshSteps     = 20_000_000 // a scenario with long runs gets fewer fresh seeds
@@ -23,8 +24,9 @@ const (
 type fixer struct {
 	ctx       context.Context
 	broken    *Scenario
-	excused   []string // reasons for not passing that no setting is to blame for
-	jobs      int
+	before    *reports.Tally
+	result    *reports.Result
+	options   Options
 	seeds     []uint64 // those that some candidate failed on come first
 	tried     map[string]bool
 	stepsLeft int64
@@ -36,19 +38,19 @@ type candidate struct {
 	scenario *Scenario
 	result   *reports.Result
 	passes   bool
+	wasteful bool // it passes by failing or parking much of the work
 }
 
-// findFix takes the result of a run from a first seed on.
-func (s *Scenario) findFix(ctx context.Context, result *reports.Result, first, meanSteps uint64, jobs int) *reports.Fix {
-	f := &fixer{ctx: ctx, broken: s, excused: s.undecided, jobs: jobs, tried: map[string]bool{}, stepsLeft: searchSteps}
-	fix := &reports.Fix{Sets: []string{}, FreshSeeds: int(min(mostFreshSeeds, max(2, freshSteps/max(1, meanSteps))))}
+func (s *Scenario) findFix(ctx context.Context, result *reports.Result, tally *reports.Tally, seeds seedRange, options Options) *reports.Fix {
+	f := &fixer{ctx: ctx, broken: s, before: tally, result: result, options: options, tried: map[string]bool{}, stepsLeft: searchSteps}
+	fix := &reports.Fix{Sets: []string{}, FreshSeeds: int(min(mostFreshSeeds, max(2, freshSteps/max(1, tally.MeanSteps()))))}
 	for i := range min(result.Seeds, mostOwnSeeds) {
-		f.seeds = append(f.seeds, first+uint64(i))
+		f.seeds = append(f.seeds, seeds.at(i))
 	}
 	f.putFirst(result)
 	fix.Seeds = len(f.seeds)
 	for i := range fix.FreshSeeds {
-		f.seeds = append(f.seeds, first+uint64(result.Seeds+i))
+		f.seeds = append(f.seeds, seeds.first+uint64(seeds.total+i))
 	}
 	found := f.search(&candidate{scenario: s, result: result})
 	if found != nil {
@@ -82,24 +84,32 @@ func (f *fixer) spent() bool {
 	return len(f.tried) >= mostCandidates || f.stepsLeft <= 0 || f.ctx.Err() != nil
 }
 
-func (f *fixer) search(root *candidate) *candidate {
+// search settles for a wasteful fix only if it finds no other.
+func (f *fixer) search(root *candidate) (wasteful *candidate) {
 	for open := []*candidate{root}; len(open) > 0 && !f.spent(); {
 		parent := open[0]
 		open = open[1:]
 		proposals := parent.scenario.proposals(parent.result)
+		if parent.wasteful {
+			proposals = parent.scenario.proposalsOf(againstWaste, f.result.Violations)
+		}
 		slices.SortStableFunc(proposals, func(a, b []string) int { return len(a) - len(b) })
 		for _, more := range proposals {
 			switch c := f.try(slices.Concat(parent.sets, more)); {
 			case c == nil:
-			case c.passes:
+			case c.passes && !c.wasteful:
 				return c
+			case c.wasteful:
+				if open = append(open, c); wasteful == nil && c.result.Messages.Applied > 0 {
+					wasteful = c
+				}
 			case len(c.result.Violations) > 0:
 				open = append(open, c)
 			}
 		}
 		slices.SortStableFunc(open, func(a, b *candidate) int { return cmp.Compare(a.distance(), b.distance()) })
 	}
-	return nil
+	return wasteful
 }
 
 // distance guesses how far a candidate is from a small fix.
@@ -114,7 +124,7 @@ func (c *candidate) distance() int {
 // pare drops each setting that the fix passes without.
 func (f *fixer) pare(fix *candidate) *candidate {
 	for i := 0; i < len(fix.sets) && len(fix.sets) > 1; i++ {
-		if c := f.try(slices.Delete(slices.Clone(fix.sets), i, i+1)); c != nil && c.passes {
+		if c := f.try(slices.Delete(slices.Clone(fix.sets), i, i+1)); c != nil && c.passes && (fix.wasteful || !c.wasteful) {
 			fix, i = c, -1
 		}
 	}
@@ -135,15 +145,29 @@ func (f *fixer) try(sets []string) *candidate {
 	c, tally := &candidate{sets: sets, scenario: changed}, reports.NewTally(&changed.cast)
 	for rest, batch := f.seeds, firstBatch; len(rest) > 0 && !tally.Troubled(); batch *= 4 {
 		count := min(batch, len(rest))
-		if changed.addSeeds(f.ctx, tally, count, f.jobs, func(i int) uint64 { return rest[i] }) < count {
+		seeds := slices.Clone(rest[:count]) // an interrupted run may outlive this call
+		if gather(f.ctx, count, f.options.Jobs, time.Time{}, func(i int) *reports.Run { return changed.runSeed(seeds[i]) }, func(_ int, run *reports.Run) {
+			tally.Add(run)
+			f.options.Progress.Step()
+		}) < count {
 			return nil
 		}
 		rest = rest[count:]
 	}
-	f.stepsLeft -= int64(tally.MeanSteps()) * int64(tally.Judged())
-	c.result = tally.Result(changed.brief(tally))
-	c.passes = len(c.result.Violations) == 0 &&
-		!slices.ContainsFunc(c.result.Undecided, func(reason string) bool { return !slices.Contains(f.excused, reason) })
+	f.stepsLeft -= int64(tally.Steps)
+	brief := changed.brief(tally, 0)
+	c.result = tally.Result(brief, nil)
 	f.putFirst(c.result)
+	blamed := func(reason string) bool { return !slices.Contains(f.broken.undecided, reason) }
+	dodged := func(asked string) bool {
+		return tally.Effects[asked].Impact == reports.NeverStruck && f.before.Effects[asked].Impact != reports.NeverStruck
+	}
+	c.passes = len(c.result.Violations) == 0 && !slices.ContainsFunc(c.result.Undecided, blamed) && !slices.ContainsFunc(brief.Faults, dodged)
+	c.wasteful = c.passes && len(changed.plan.Consumers) > 0 && waste(c.result) > max(0.25, 1.5*waste(f.result))
 	return c
+}
+
+// waste returns the share of the messages that were reported as failed, or left unhandled.
+func waste(r *reports.Result) float64 {
+	return float64(r.Messages.Failed+r.Messages.Parked) / float64(max(1, r.Messages.Failed+r.Messages.Parked+r.Messages.Applied+r.Messages.Lost))
 }

@@ -5,8 +5,6 @@ import (
 
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/reports"
-	"github.com/warren/warren/sim"
-	"github.com/warren/warren/sim/history"
 )
 
 // flatOutMessages is how many each producer sends to show the top throughput.
@@ -31,33 +29,8 @@ func (s *Scenario) cost(result *reports.Result) *reports.Cost {
 	for i := range calm.plan.Consumers {
 		calm.plan.Consumers[i].Start = 0
 	}
-	pace := &pace{last: history.Applied}
-	if len(s.plan.Consumers) == 0 {
-		pace.last = history.Enqueued
-	}
-	if guarded(calm.seed, func() *reports.Run { return calm.run(pace) }); pace.ended > pace.began {
-		cost.MessagesPerSecond = float64(pace.count) / (pace.ended - pace.began).Seconds()
-	}
+	pace := reports.NewPace(&calm.cast)
+	guarded(calm.seed, func() *reports.Run { return calm.run(pace) })
+	cost.MessagesPerSecond = pace.Achieved()
 	return cost
-}
-
-// pace counts the messages that get to their last stage.
-type pace struct {
-	last         history.Kind
-	done         history.MessageSet
-	count        int
-	began, ended sim.Time
-}
-
-func (p *pace) Read(events []history.Event) {
-	for i := range events {
-		switch e := &events[i]; {
-		case e.Kind == history.Sent && p.began == 0:
-			p.began = e.At
-		case e.Kind == p.last:
-			if p.ended = e.At; p.done.Add(e.Message) {
-				p.count++
-			}
-		}
-	}
 }

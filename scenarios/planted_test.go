@@ -130,7 +130,7 @@ func hunt(t *testing.T, draw func(uint64) *trial) (wait float64, property string
 	const batch, enough = 100, 40
 	seeds, failures, counts := 0, 0, map[string]int{}
 	for runs := make([]*reports.Run, batch); seeds < plantedSeeds && failures < enough; seeds += batch {
-		inParallel(t.Context(), batch, runtime.GOMAXPROCS(0), func(i int) {
+		inParallel(batch, runtime.GOMAXPROCS(0), never, func(i int) {
 			runs[i] = guarded(0, func() *reports.Run { return draw(uint64(seeds + i + 1)).run() })
 		})
 		for _, run := range runs {

@@ -41,7 +41,7 @@ var remedies = []struct {
 	{checkers.NoLoss, []h.Cause{h.ErrorSwallowed}, []remedy{park}},
 	{checkers.NoLoss, []h.Cause{h.ClaimedNotApplied, h.StaleVersion, h.AlreadyRecorded}, []remedy{uniqueKey}},
 	{checkers.NoLoss, []h.Cause{h.CacheWiped}, []remedy{shelveInDatabase}},
-	{checkers.NoLoss, []h.Cause{h.StreamSkipped, h.Truncated}, []remedy{offsetWithEffect, readFromFirst}},
+	{checkers.NoLoss, []h.Cause{h.StreamSkipped, h.Truncated}, []remedy{offsetWithEffect, offsetAfter, readFromFirst}},
 
 	{checkers.Idempotent, []h.Cause{h.AckTimedOut}, []remedy{longerTimeout}},
 	{checkers.Idempotent, nil, []remedy{ownThread, offsetWithEffect, uniqueKey, businessIDs, shardByID}},
@@ -70,6 +70,9 @@ var remedies = []struct {
 	{checkers.Linearizable, nil, []remedy{quorum, pauseMinority}},
 }
 
+// againstWaste is for a fix that passes by failing or parking the work.
+var againstWaste = []remedy{reconnect, resend, keepLonger("x-message-ttl"), keepLonger("x-max-length"), keepLonger("x-max-length-bytes")}
+
 // Remedies in the producers, and in consumers that publish.
 var (
 	confirms = together(
@@ -85,6 +88,9 @@ var (
 	persistent = together(
 		onProducers(func(e entry, p *app.ProducerConfig) {
 			e.set(slices.ContainsFunc(p.Variants, func(v app.Variant) bool { return !v.Content.Persistent }), "persistent", true)
+			for i, kind := range e.node.Get("mix").Elements() {
+				e.set(strings.EqualFold(kind.Get("persistent").String(), "false"), fmt.Sprintf("mix.%d.persistent", i), true)
+			}
 		}),
 		onRelays(func(e entry, prefix string, r *app.Onward) {
 			e.set(!r.Persistent && !r.Reply, prefix+"persistent", true)
@@ -96,6 +102,7 @@ var (
 			e.set(true, "outbox.every", "100ms")
 		}
 	})
+	resend         = onProducers(func(e entry, p *app.ProducerConfig) { e.set(p.Confirm != app.NoConfirms && !p.Resend, "resend", true) })
 	tellWhenSure   = onProducers(func(e entry, p *app.ProducerConfig) { e.set(p.TellCaller == app.AtOnce, "tell_caller", app.WhenSure) })
 	onePerKey      = onProducers(func(e entry, p *app.ProducerConfig) { e.set(p.Keys > 0 && !p.OnePerKey, "one_per_key", true) })
 	confirmTimeout = onProducers(func(e entry, p *app.ProducerConfig) {
@@ -173,6 +180,9 @@ var (
 	offsetWithEffect = onConsumers(func(e entry, c *app.ConsumerConfig) {
 		e.set(c.OnStream && c.CommitOffset != app.OffsetWithEffect, "commit_offset", app.OffsetWithEffect)
 	})
+	offsetAfter = onConsumers(func(e entry, c *app.ConsumerConfig) {
+		e.set(c.OnStream && c.CommitOffset != app.OffsetAfter, "commit_offset", app.OffsetAfter)
+	})
 	readFromFirst = onConsumers(func(e entry, c *app.ConsumerConfig) {
 		e.set(c.OnStream && c.Arguments["x-stream-offset"] != "first", "arguments.x-stream-offset", "first")
 	})
@@ -241,6 +251,10 @@ var (
 		e.set(p.Definition["ha-promote-on-shutdown"] == "always", "definition.ha-promote-on-shutdown", "when-synced")
 	}))
 )
+
+func keepLonger(limit string) remedy {
+	return onQueue(func(e entry) { e.set(e.queue.Arguments.Has(limit), "arguments."+limit, "null") })
+}
 
 func setInMirroring(key, value string) remedy {
 	return onPolicies(func(e entry, p *topology.Policy) {

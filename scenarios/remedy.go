@@ -35,22 +35,21 @@ func (s *Scenario) proposals(result *reports.Result) (proposals [][]string) {
 	for _, v := range result.Violations {
 		kind := checkers.Violation{Property: v.Property, Cause: v.Witness().Cause}
 		if !slices.Contains(causes, kind) && (len(causes) < mostCauses || len(proposals) == 0) {
-			causes, proposals = append(causes, kind), append(proposals, s.proposalsFor(result, kind)...)
+			alike := slices.DeleteFunc(slices.Clone(result.Violations), func(w *reports.Violation) bool { return w.Property != v.Property || w.Cause != v.Cause })
+			causes, proposals = append(causes, kind), append(proposals, s.proposalsOf(remediesFor(kind.Property, kind.Cause), alike)...)
 		}
 	}
 	return proposals
 }
 
-func (s *Scenario) proposalsFor(result *reports.Result, first checkers.Violation) (proposals [][]string) {
-	for _, cure := range remediesFor(first.Property, first.Cause) {
+func (s *Scenario) proposalsOf(cures []remedy, violations []*reports.Violation) (proposals [][]string) {
+	for _, cure := range cures {
 		at := &scene{Scenario: s}
-		for _, v := range result.Violations {
-			if w := v.Witness(); w.Property == first.Property && w.Cause == first.Cause {
-				if at.id, at.queue, at.settings = w.Queue, nil, nil; w.Queue != 0 {
-					at.queue, at.settings = s.plan.Broker.Topology.QueueByID(w.Queue)
-				}
-				cure(at)
+		for _, v := range violations {
+			if at.id, at.queue, at.settings = v.Witness().Queue, nil, nil; at.id != 0 {
+				at.queue, at.settings = s.plan.Broker.Topology.QueueByID(at.id)
 			}
+			cure(at)
 		}
 		if len(at.sets) > 0 {
 			proposals = append(proposals, at.sets)

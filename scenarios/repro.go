@@ -27,14 +27,14 @@ func Version() string {
 }
 
 // reproNotes says if a repro file, run as it was written, has not gone as it did.
-func (s *Scenario) reproNotes(tally *reports.Tally) []string {
+func (s *Scenario) reproNotes(tally *reports.Tally, first uint64) []string {
 	switch r := s.repro; {
-	case r == nil || len(s.sets) > 0 || tally.Judged() != 1 || tally.FirstSeed() != s.FirstSeed() || r.Digest == tally.Digest():
+	case r == nil || len(s.sets)+len(s.flags) > 0 || tally.Judged != 1 || first != s.FirstSeed() || r.Digest == tally.DigestText():
 		return nil
 	case r.Warren == Version():
-		return []string{fmt.Sprintf("this repro had the digest %s when it was made, and has %s now: it has been edited", r.Digest, tally.Digest())}
+		return []string{fmt.Sprintf("this repro had the digest %s when it was made, and has %s now: it has been edited", r.Digest, tally.DigestText())}
 	default:
-		return []string{fmt.Sprintf("this repro was made by Warren %s, with the digest %s; Warren %s runs it differently, with %s", r.Warren, r.Digest, Version(), tally.Digest())}
+		return []string{fmt.Sprintf("this repro was made by Warren %s, with the digest %s; Warren %s runs it differently, with %s", r.Warren, r.Digest, Version(), tally.DigestText())}
 	}
 }
 

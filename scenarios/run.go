@@ -1,9 +1,7 @@
 package scenarios
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -13,87 +11,98 @@ import (
 	"github.com/warren/warren/reports"
 )
 
-// MaxSeeds is the most seeds that one scenario can be run with at a time.
-const MaxSeeds = 1_000_000_000
-
 // Options say how to run a scenario. The zero value runs the scenario's own seeds, one at a time.
 type Options struct {
-	Seeds int           // run seeds 1 to this
-	Seed  *uint64       // run only this one
-	For   time.Duration // run seeds from 1 on for this long
-	Jobs  int
-	Out   string // the folder for repro files; none are written if it is empty
+	Seeds    int           // run this many
+	Seed     *uint64       // run only this one
+	SeedFrom string        // begin at a seed that this text decides, not at 1
+	For      time.Duration // run as many as fit
+	Shard    Shard         // run only this share of them
+	Jobs     int
+	Out      string // the folder for repro files; none are written if it is empty
 
 	Shrink       bool // the first failure of each kind
 	Fix          bool // look for settings under which it passes
 	SkipExpected bool // do neither for what the scenario expects
-}
+	Exhibit      bool // draw what an HTML page shows
 
-// FirstSeed returns the seed that a repro file names, or else 1.
-func (s *Scenario) FirstSeed() uint64 { return *cmp.Or(s.seed, new(uint64(1))) }
+	Baseline *reports.Baseline // its failures are neither shrunk nor fixed
+	Progress *reports.Progress
+}
 
 // Run simulates the seeds, and tells the story of the first failure of each kind. If the context ends
 // first, the result is of what was done by then. An error means that a repro could not be written.
 func (s *Scenario) Run(ctx context.Context, options Options) (*reports.Result, error) {
-	first, count, searching := uint64(1), cmp.Or(options.Seeds, s.seeds), ctx
-	switch {
-	case s.unrunnable:
-		count = 0
-	case options.Seed != nil || options.Seeds == 0 && s.seed != nil:
-		first, count = *cmp.Or(options.Seed, s.seed), 1
-	case options.For > 0:
-		var stop context.CancelFunc
-		searching, stop = context.WithTimeout(ctx, options.For)
-		defer stop()
-		count = MaxSeeds
+	seeds, tally := s.seedsFor(options), reports.NewTally(&s.cast)
+	timed := seeds.total == MaxSeeds && options.For > 0
+	var deadline time.Time
+	if timed {
+		deadline = time.Now().Add(options.For)
 	}
-	tally := reports.NewTally(&s.cast)
-	done := s.addSeeds(searching, tally, count, options.Jobs, func(i int) uint64 { return first + uint64(i) })
-	brief := s.brief(tally)
-	if searching == ctx {
-		brief.SeedsLeft = count - done
+	options.Progress.Begin(s.Name, map[bool]int{false: seeds.count()}[timed])
+	defer options.Progress.End()
+	done := gather(ctx, seeds.count(), options.Jobs, deadline, func(i int) *reports.Run { return s.runSeed(seeds.at(i)) }, func(_ int, run *reports.Run) {
+		tally.Add(run)
+		options.Progress.Step()
+	})
+	brief := s.brief(tally, seeds.first)
+	if brief.Interrupted = done < seeds.count() && ctx.Err() != nil; timed {
+		seeds.total = done
+	} else {
+		brief.SeedsLeft = seeds.count() - done
 	}
-	brief.Interrupted = done < count && ctx.Err() != nil
-	result := tally.Result(brief)
+	result := tally.Result(brief, s.shardOf(seeds))
+	options.Baseline.Apply(result)
 
-	wanted := func(v *reports.Violation) bool {
-		return !options.SkipExpected || !slices.Contains(s.expect, v.Property)
-	}
+	wanted := func(v *reports.Violation) bool { return result.IsSurprise(v) || !v.Known && !options.SkipExpected }
 	err := s.explain(ctx, result, options, wanted)
 	if options.Fix && ctx.Err() == nil && slices.ContainsFunc(result.Violations, wanted) {
-		result.Fix = s.findFix(ctx, result, first, tally.MeanSteps(), options.Jobs)
+		options.Progress.Begin(s.Name+": trying fixes", 0)
+		result.Fix = s.findFix(ctx, result, tally, seeds, options)
+	}
+	if options.Exhibit {
+		result.Exhibit = s.exhibit(ctx, result, seeds.first)
 	}
 	return result, err
 }
 
-func (s *Scenario) brief(tally *reports.Tally) reports.Brief {
-	command := []string{"warren", "replay", s.argument}
-	for _, set := range s.sets {
-		command = append(command, asFlag(set)...)
-	}
-	return reports.Brief{
-		Name: s.Name, Expect: s.expect, Notes: slices.Concat(s.reproNotes(tally), s.faultNotes(tally), s.notes),
-		Undecided: append(s.untested(tally), s.undecided...), Command: command,
-	}
-}
-
-// addSeeds returns how many it ran. They are always the first so many, and a deadline lets at least one through.
-func (s *Scenario) addSeeds(ctx context.Context, tally *reports.Tally, count, jobs int, seed func(int) uint64) int {
+// gather simulates in parallel and adds one at a time, and returns how many it added. Past a deadline, if there is one, it
+// finishes what it has begun, so that those are the first so many. When the context ends it waits for nothing.
+func gather[T any](ctx context.Context, count, jobs int, deadline time.Time, simulate func(int) T, add func(int, T)) (added int) {
 	var adding sync.Mutex
-	return inParallel(ctx, count, jobs, func(i int) {
-		run := s.runSeed(seed(i))
-		adding.Lock()
-		defer adding.Unlock()
-		tally.Add(run)
-	})
+	finished, closed := make(chan struct{}), false
+	go func() {
+		defer close(finished)
+		over := func(i int64) bool {
+			return ctx.Err() != nil || i > 0 && !deadline.IsZero() && time.Now().After(deadline)
+		}
+		inParallel(count, jobs, over, func(i int) {
+			outcome := simulate(i)
+			adding.Lock()
+			defer adding.Unlock()
+			if !closed {
+				add(i, outcome)
+				added++
+			}
+		})
+	}()
+	select {
+	case <-finished:
+	case <-ctx.Done():
+	}
+	adding.Lock()
+	defer adding.Unlock()
+	closed = true
+	return added
 }
 
-func inParallel(ctx context.Context, count, jobs int, work func(int)) (done int) {
+// inParallel asks before each piece of work whether it is over, given how many have been begun.
+func inParallel(count, jobs int, over func(begun int64) bool, work func(int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(max(jobs, 1), count) {
 		workers.Go(func() {
-			for ctx.Err() == nil || next.Load() == 0 && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			for !over(next.Load()) {
 				i := next.Add(1) - 1
 				if i >= int64(count) {
 					return
@@ -103,8 +112,9 @@ func inParallel(ctx context.Context, count, jobs int, work func(int)) (done int)
 		})
 	}
 	workers.Wait()
-	return int(min(next.Load(), int64(count)))
 }
+
+func never(int64) bool { return false }
 
 func (s *Scenario) runSeed(seed uint64) *reports.Run {
 	return guarded(seed, func() *reports.Run { return s.trial(seed).run() })

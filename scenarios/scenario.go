@@ -21,6 +21,7 @@ type Scenario struct {
 	Base        string // the scenario that it changes, if any
 
 	argument string
+	flags    []string // that it takes, beside the sets, to run it again
 	sets     []string
 	tree     *document.Node // with the definitions merged in and the sets applied
 	written  *document.Node // the same, without what presets and mixes fill in

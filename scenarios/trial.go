@@ -67,7 +67,7 @@ func (t *trial) measure(meter *reports.Meter, readers ...history.Reader) *report
 	ending := model.Run(&t.plan, t.seed, readers...)
 	judgement := suite.Judge(ending.CutShort == "")
 	run := &reports.Run{
-		Seed: t.seed, Digest: ending.Digest, Steps: ending.Steps, CutShort: cmp.Or(ending.CutShort, judgement.GaveUp), Meter: meter,
+		Seed: t.seed, Digest: ending.Digest, Steps: ending.Steps, Bytes: ending.Bytes, CutShort: cmp.Or(ending.CutShort, judgement.GaveUp), Meter: meter,
 		Counts: judgement.Counts, Succeeded: judgement.Succeeded,
 	}
 	for _, v := range judgement.Violations {

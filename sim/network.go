@@ -46,6 +46,7 @@ type Network struct {
 	kernel       *Kernel
 	latency      Time
 	picosPerByte int64
+	bytes        int64
 	detection    Detection
 	cuts         map[path]int // a count, as faults can overlap
 }
@@ -65,6 +66,9 @@ func NewNetwork(kernel *Kernel, speed LinkSpeed) *Network {
 
 // Kernel returns the kernel that the network runs on.
 func (n *Network) Kernel() *Kernel { return n.kernel }
+
+// Bytes returns how many have been sent.
+func (n *Network) Bytes() int64 { return n.bytes }
 
 // Cut silently drops every packet from one process to another until a matching Repair.
 func (n *Network) Cut(from, to *Process) {

@@ -86,6 +86,7 @@ func (s *Socket[F]) Send(frame *F, size int) {
 		s.sendToNobody(frame)
 		return
 	}
+	s.process.network.bytes += int64(size)
 	s.wireFreeAt = max(s.wireFreeAt, s.kernel.now) + Time(int64(size)*s.process.network.picosPerByte/1000)
 	peer.lastArrival = max(peer.lastArrival, s.wireFreeAt+s.travelTime())
 	slot := peer.inbound.Grow()

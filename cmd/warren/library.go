@@ -12,7 +12,7 @@ import (
 )
 
 func listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the built-in scenarios", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the built-in scenarios", Example: "  warren list\n  warren list --failpoints", Args: cobra.NoArgs}
 	failpoints := cmd.Flags().Bool("failpoints", false, "list the sites that failpoints and faults can be set at instead")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		if *failpoints {

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 
 	_ "github.com/warren/warren/cmd/warren/environment" // before any library reads it
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/scenarios"
 )
 
 const exitBadInput = 2
@@ -35,19 +37,25 @@ func warren(args []string) int {
 
 Exit codes: 0 as expected; 1 a violation, or an expected one not found;
 2 bad usage or input; 3 undecided or interrupted.`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Example: `  warren run shop-payments
+  warren init definitions.json > mine.yaml && warren run mine.yaml --html
+  source <(warren completion bash)`,
+		Version:           scenarios.Version(),
+		PersistentPreRunE: refuseEmptyFlags,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cmd.SetOut(os.Stderr)
 			_ = cmd.Help() // it reports no error
 			return errNoCommand
 		},
 	}
-	root.AddCommand(runCommand(&outcome), replayCommand(&outcome), plotCommand(), initCommand(), lintCommand(&outcome), serveCommand(), listCommand(), showCommand(), schemaCommand())
+	root.AddCommand(runCommand(&outcome), replayCommand(&outcome), plotCommand(), sweepCommand(&outcome), mergeCommand(&outcome),
+		initCommand(), lintCommand(&outcome), serveCommand(), listCommand(), showCommand(), schemaCommand())
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "warren:", reports.Printable(strings.Join(strings.Fields(err.Error()), " ")))
-		return exitBadInput
+		return map[bool]int{true: exitCodes[reports.Undecided], false: exitBadInput}[errors.Is(err, scenarios.ErrInterrupted)]
 	}
 	return exitCodes[outcome]
 }

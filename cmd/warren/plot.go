@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/warren/warren/scenarios"
@@ -10,16 +8,32 @@ import (
 
 func plotCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "plot FILE|NAME",
-		Short:   "Draw one seed's throughput, backlog and latency, as SVG and PNG",
-		Example: "  warren plot billing.yaml --seed 17 --out plots",
+		Use:   "plot FILE|NAME",
+		Short: "Draw throughput, backlog and latency, as SVG, PNG and CSV",
+		Example: `  warren plot billing.yaml --seed 17 --out plots
+  warren plot billing.yaml --seeds 100 --out plots`,
 	}
-	out := cmd.Flags().String("out", defaultOut, "write the plots into `DIR`")
-	return withOneSeed(cmd, func(s *scenarios.Scenario, seed uint64) error {
-		paths, err := s.Plot(seed, *out)
-		for _, path := range paths {
-			fmt.Println(path)
+	selection := takeScenarios(cmd)
+	readOptions := takeSeeds(cmd, scenarios.MaxPlottedSeeds, "draw the median of seeds 1 to `N`, with a band (default: a repro's seed, or 1, alone)", "write the plots into `DIR`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := readOptions()
+		if selection.Arguments = args; err != nil {
+			return err
 		}
+		s, err := scenarios.LoadOne(*selection)
+		if err != nil {
+			return err
+		}
+		if options.Seed == nil && options.Seeds == 0 {
+			options.Seed = new(s.FirstSeed())
+		}
+		plots, err := s.Plot(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		paths, err := plots.Write(options.Out)
+		printPaths(cmd, paths)
 		return err
-	})
+	}
+	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/fatih/color"
 	"github.com/spf13/cobra"
 
 	"github.com/warren/warren/reports"
@@ -12,38 +13,51 @@ import (
 )
 
 func replayCommand(outcome *reports.Outcome) *cobra.Command {
-	var asJSON, trace bool
-	var follow string
 	cmd := &cobra.Command{
-		Use:     "replay FILE|NAME",
-		Short:   "Run one seed, or a repro file, and tell its story",
-		Example: "  warren replay billing.yaml --seed 17\n  warren replay billing.yaml --seed 17 --follow m42",
+		Use:   "replay FILE|NAME",
+		Short: "Run one seed, or a repro file, and tell its story",
+		Example: `  warren replay billing.yaml --seed 17
+  warren replay billing.yaml --seed 17 --follow m42`,
 	}
+	var asJSON bool
+	flags, selection := cmd.Flags(), takeScenarios(cmd)
 	addJSONFlag(cmd, &asJSON)
-	cmd.Flags().BoolVar(&trace, "trace", false, "first print every event")
-	cmd.Flags().StringVar(&follow, "follow", "", "first print every event of one `MESSAGE`, such as m42, with the faults and failovers")
+	addAgainstFlag(cmd, selection)
+	seed := flags.Uint64("seed", 0, "use seed `S` (default: that of a repro file, or 1)")
+	trace := flags.Bool("trace", false, "first print every event")
+	follow := flags.String("follow", "", "first print every event of one `MESSAGE`, such as m42, with the faults and failovers")
 	cmd.MarkFlagsMutuallyExclusive("json", "trace", "follow")
-	return withOneSeed(cmd, func(s *scenarios.Scenario, seed uint64) error {
-		if trace || cmd.Flags().Changed("follow") {
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		selection.Arguments = args
+		s, err := scenarios.LoadOne(*selection)
+		if err != nil {
+			return err
+		}
+		if !flags.Changed("seed") {
+			*seed = s.FirstSeed()
+		}
+		if *trace || *follow != "" {
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			if err := s.Trace(seed, trace, follow, out); err != nil {
+			if err := s.Trace(cmd.Context(), *seed, *follow, out); err != nil {
 				return err
 			}
 			if err := cmp.Or(out.WriteByte('\n'), out.Flush()); err != nil {
 				return err
 			}
 		}
-		result, err := s.Run(cmd.Context(), scenarios.Options{Seed: &seed})
+		result, err := s.Run(cmd.Context(), scenarios.Options{Seed: seed})
 		if err != nil {
 			return err
 		}
 		if *outcome = result.Outcome(); asJSON {
 			return reports.WriteJSON(cmd.OutOrStdout(), []*reports.Result{result})
 		}
-		fmt.Print(result.Text(reports.Figures))
-		for _, fault := range s.Faults(seed) {
+		_, _ = fmt.Fprint(color.Output, result.Painted(reports.Figures))
+		for _, fault := range s.Faults(*seed) {
 			fmt.Println("  fault:", reports.Printable(fault))
 		}
 		return nil
-	})
+	}
+	return cmd
 }

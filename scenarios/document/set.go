@@ -17,16 +17,27 @@ type Assignment struct {
 
 var pathStep = regexp.MustCompile(`^(?:\.?([^.\[\]="']+)|\["([^"]*)"\]|\['([^']*)'\]|\[([^\]"']+)\])`)
 
+// CutPath splits PATH=REST.
+func CutPath(text string) (path, rest string, found bool) {
+	rest = text
+	for step := pathStep.FindString(rest); step != ""; step = pathStep.FindString(rest) {
+		rest = rest[len(step):]
+	}
+	path = text[:len(text)-len(rest)]
+	rest, found = strings.CutPrefix(rest, "=")
+	return path, rest, found && path != ""
+}
+
 // ParseAssignment reads PATH=VALUE. A value is plain text unless it starts as a YAML list, map or
 // quoted string does, and null removes the key.
 func ParseAssignment(source, text string) (Assignment, error) {
 	a := Assignment{Position: Position{Source: source}}
-	for step := pathStep.FindStringSubmatch(text); step != nil; step = pathStep.FindStringSubmatch(text) {
+	path, text, found := CutPath(text)
+	for step := pathStep.FindStringSubmatch(path); step != nil; step = pathStep.FindStringSubmatch(path) {
 		a.Path = append(a.Path, strings.Join(step[1:], ""))
-		text, a.appends = text[len(step[0]):], step[0] == "[+]"
+		path, a.appends = path[len(step[0]):], step[0] == "[+]"
 	}
-	text, found := strings.CutPrefix(text, "=")
-	if !found || len(a.Path) == 0 {
+	if !found {
 		return a, a.Errorf(`write PATH=VALUE, such as consumers.billing.prefetch=50 or queues["a.b"].durable=false`)
 	}
 	if text != "null" && strings.IndexAny(text, `[{"'`) != 0 {

@@ -86,6 +86,7 @@ type Group struct {
 	Share, Own QueueID
 	Stream     bool
 
+	Scales                   int // how many instances it starts with, if an autoscaler changes that
 	MaxBacklog, MaxOvertakes *int
 	Lives                    map[uint32]time.Duration // how long each value lasts in the cache; zero for ever
 }
