@@ -3,14 +3,14 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance pages portable planted soak
+.PHONY: build demo test lint bench conformance pages portable planted soak browser
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
 
 demo: build
-	.bin/warren run shop-payments
-	.bin/warren plot $(DEMO)/no-loss.payments.capture.unsynced-mirror-promoted.yaml --out $(DEMO)
+	.bin/warren run shop-payments --html
+	.bin/warren plot shop-payments --seeds 100 --out $(DEMO)
 
 test:
 	$(GO) test ./...
@@ -18,6 +18,10 @@ test:
 # Compares results with a 386 build's.
 portable:
 	$(GO) test ./cmd/warren -tags portable -run 386
+
+# Opens the HTML report in headless Chromium. ARGS='-screenshots DIR' saves what it sees.
+browser:
+	$(GO) test ./cmd/warren -tags browser -run Browser -count=1 $(ARGS)
 
 # Builds Warren with bugs in it, which the search must find.
 planted:
@@ -28,8 +32,8 @@ soak:
 	$(GO) test ./scenarios -tags soak -run Soak -count=1 -timeout 60m -v
 
 lint: $(LINT)
-	$(GO) vet -tags portable,planted,soak ./...
-	$(LINT) run --build-tags portable,planted,soak
+	$(GO) vet -tags portable,planted,soak,browser ./...
+	$(LINT) run --build-tags portable,planted,soak,browser
 
 # Built apart from the module, so that its requirements stay out of go.mod.
 $(LINT):
@@ -44,6 +48,6 @@ bench: build
 conformance:
 	$(GO) run ./scenarios/conformance/real $(ARGS) scenarios/conformance/transcripts/*.txt
 
-# Rewrites the pages of docs/ that are made from the code.
+# Rewrites what is made from the code: some pages of docs/, and the README's story and plot.
 pages:
 	$(GO) test ./scenarios -run Page -update

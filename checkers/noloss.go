@@ -193,7 +193,11 @@ func (c *noLoss) account(id history.MessageID, found *findings) {
 	lose := func(i int) {
 		f, owes := &c.fates[first+i], route[i]
 		c.counts.Lost++
-		found.add(Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: id, Client: f.passedOn})
+		v := Violation{Queue: cmp.Or(f.queue, owes.Queue), Cause: f.explain(m, owes), Message: id}
+		if v.Cause == history.PublishLost {
+			v.Client = f.passedOn
+		}
+		found.add(v)
 	}
 	for i, owes := range route {
 		if owes.Queue.IsFork() || owes.Indirect || c.isPaid(first+i) {

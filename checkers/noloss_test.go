@@ -78,7 +78,7 @@ func TestADebtFollowsItsCopyThroughARelay(t *testing.T) {
 		{name: "parked at the second", history: relayed + "held m1 audit of=billing>audit"},
 		{name: "still before the first", history: delivered + "held m1 billing"},
 		{name: "lost at the second", history: relayed + "removed m1 audit expired of=billing>audit", want: "audit expired m1"},
-		{name: "lost between them", history: relayed, want: "billing publish-lost m1"},
+		{name: "lost between them", history: relayed, want: "billing publish-lost m1 by biller"},
 		{name: "routed nowhere", history: delivered + "applied m1 biller; forwarded m1 biller; refused m1 unroutable of=billing; removed m1 billing acked",
 			want: "billing unroutable m1"},
 		{name: "never passed on", history: delivered + "applied m1 biller; removed m1 billing acked", want: "billing acked-before-effect m1"},

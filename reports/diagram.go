@@ -31,7 +31,7 @@ const (
 	mostParts          = 40
 	boxHeight, rowStep = 42, 62
 	columnGap          = 96
-	nameEm, detailEm   = 7.6, 6.2 // ample widths of a letter
+	nameEm, detailEm   = 8.8, 6.6 // ample widths of a letter
 )
 
 type drawnDiagram struct {

@@ -23,9 +23,6 @@ var (
 	}).Parse(reportSource))
 )
 
-// mostOpen is how many scenarios a page shows unfolded. A browser lays out and decodes only those.
-const mostOpen = 5
-
 // Exhibit is what a page shows of a scenario beside its result.
 type Exhibit struct {
 	description string
@@ -70,10 +67,13 @@ type pageFailure struct {
 // HTML returns one page that needs no other file, no network and no script.
 func HTML(results []*Result) ([]byte, error) {
 	var scenarios []pageScenario
-	for i, r := range worstFirst(results) {
+	// Folded, the scenarios are the overview, and a browser lays out and decodes none of them. One that stands alone is unfolded.
+	results = worstFirst(results)
+	alone := len(results) == 1 || results[0].Outcome() != AsExpected && results[1].Outcome() == AsExpected
+	for i, r := range results {
 		s := pageScenario{
 			Result: r, Class: map[Outcome]string{AsExpected: "good", Undecided: "unsure", Unexpected: "bad"}[r.Outcome()], Findings: r.findings(),
-			Open: len(results) == 1 || i < mostOpen && r.Outcome() != AsExpected, Reached: r.reachedParts(), QueueNames: slices.Sorted(maps.Keys(r.Queues)),
+			Open: alone && i == 0, Reached: r.reachedParts(), QueueNames: slices.Sorted(maps.Keys(r.Queues)),
 		}
 		if e := r.Exhibit; e != nil {
 			s.Description, s.Diagram, s.Images = e.description, e.diagram, e.images

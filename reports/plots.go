@@ -154,6 +154,9 @@ func (p *Plots) draw(c *chart) *plot.Plot {
 		latencyUnit, name := unitFor(time.Duration(top * float64(time.Second)))
 		perValue, label = latencyUnit.Seconds(), name
 	}
+	if c.shape == levels {
+		top = max(top, 4) // so that no tick is a fraction of a message
+	}
 	if usual := usualRate(lines); c.shape == rates && usual > 0 && top > 6*usual {
 		top, label = 3*usual, label+english.Sprintf(" (peak: %.0f)", top)
 	}

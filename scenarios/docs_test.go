@@ -1,7 +1,9 @@
 package scenarios
 
 import (
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -39,16 +41,30 @@ func readmeBlock(t *testing.T, language string) string {
 	return regexp.MustCompile("(?s)```" + language + "\r?\n(.*?)```").FindStringSubmatch(mustRead(t, "../README.md"))[1]
 }
 
-func TestTheReadmeShowsRealOutput(t *testing.T) {
-	loaded, err := Load(Selection{Arguments: []string{"shop-payments"}})
+func TestTheFrontPageShowsARealFailureAndItsPlot(t *testing.T) {
+	s, err := LoadOne(Selection{Arguments: []string{"shop-payments"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	output := mustRun(t, loaded[0], Options{Jobs: 2, Out: t.TempDir(), Shrink: true, Fix: true}).Text(reports.Figures)
-	for line := range strings.Lines(readmeBlock(t, "text")) {
-		if !strings.Contains(output, strings.TrimSpace(line)) {
-			t.Fatalf("the README has\n%sbut the demo prints\n%s", line, output)
+	out := t.TempDir()
+	result := mustRun(t, s, Options{Jobs: 2, Out: out, Shrink: true, Fix: true})
+	var excerpt string
+	for line := range strings.Lines(result.Text(reports.Stories)) {
+		if !regexp.MustCompile(`^\s*($|note:|Repro:)`).MatchString(line) {
+			excerpt += line
 		}
+	}
+	checkPage(t, "../README.md", strings.Replace(mustRead(t, "../README.md"), readmeBlock(t, "text"), excerpt, 1))
+
+	plots, err := s.Plot(t.Context(), Options{Seed: &result.Violations[0].Seeds[0]})
+	if err == nil {
+		_, err = plots.Write(out)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if *update || runtime.GOARCH == "amd64" { // other CPUs round a drawing's coordinates differently
+		checkPage(t, "../docs/backlog.svg", mustRead(t, filepath.Join(out, "backlog.svg")))
 	}
 }
 

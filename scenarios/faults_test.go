@@ -85,7 +85,9 @@ func TestSlownessOnlyDelays(t *testing.T) {
 func TestCarefulClientsOnASafeClusterRaiseNoAlarm(t *testing.T) {
 	kinds := slices.DeleteFunc(fault.Name("").Choices(), func(n fault.Name) bool { return n == "cache-wipe" })
 	chaos := fmt.Sprintf("c.instances=2 ; c.work=30ms ; chaos={faults: 6, kinds: %s} ; ", strings.ReplaceAll(fmt.Sprint(kinds), " ", ", "))
-	for _, variant := range []string{"", "broker.nodes=5", "p.confirm=tx", twoCopies} {
+	// Of two copies, one can be wiped while the other is being refilled.
+	allButWipes := fmt.Sprintf("chaos.kinds.%d=null", slices.Index(kinds, "wipe-node"))
+	for _, variant := range []string{"", "broker.nodes=5", "p.confirm=tx", twoCopies + allButWipes} {
 		result := mustRun(t, mustLoad(t, careful, expand(mirrored+chaos+variant)...), Options{Seeds: 1000, Jobs: 2})
 		if result.Verdict != reports.Pass {
 			t.Errorf("%s\n%s", variant, result.Text(reports.Stories))
@@ -119,8 +121,7 @@ func TestChaosKeepsToItsLimits(t *testing.T) {
 		s := mustLoad(t, careful, expand(fmt.Sprintf("%schaos={kinds: [crash-node, partition], faults: 6, nodes_down: %d}", mirrored, limit))...)
 		mostDown, mostFaults := 0, 0
 		for seed := range uint64(300) {
-			struck := strikesOf(s.trial(seed))
-			mostDown, mostFaults = max(mostDown, struck.mostDown), max(mostFaults, len(struck.began))
+			mostDown, mostFaults = max(mostDown, strikesOf(s.trial(seed)).mostDown), max(mostFaults, len(s.trial(seed).plan.Faults))
 		}
 		if mostDown != limit || mostFaults != 6 {
 			t.Errorf("nodes_down %d: at most %d down at once, and %d faults", limit, mostDown, mostFaults)
@@ -175,7 +176,7 @@ func TestAPassNamesWhatItReached(t *testing.T) {
 			t.Errorf("%s: %d in ten seeds", situation, count)
 		}
 	}
-	if text := trialOf(t, "").Text(reports.Surprises); !strings.Contains(text, "reached: only the happy path") {
+	if text := trialOf(t, "").Text(reports.Surprises); !strings.Contains(text, "reached only the happy path") {
 		t.Error(text)
 	}
 }

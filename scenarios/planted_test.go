@@ -126,7 +126,7 @@ func (s *Scenario) uniformTrial(seed uint64) *trial {
 }
 
 // hunt returns the mean number of seeds to a failure, or all of them if there is none, and the commonest property broken.
-func hunt(t *testing.T, draw func(uint64) *trial) (wait float64, property string) {
+func hunt(draw func(uint64) *trial) (wait float64, property string) {
 	const batch, enough = 100, 40
 	seeds, failures, counts := 0, 0, map[string]int{}
 	for runs := make([]*reports.Run, batch); seeds < plantedSeeds && failures < enough; seeds += batch {
@@ -178,8 +178,8 @@ func TestEveryPlantedBugIsCaughtAndSoonerByAiming(t *testing.T) {
 		}
 		t.Setenv(bugSwitch, bug.Name)
 		s := bug.scenario(t)
-		aimed, property := hunt(t, s.trial)
-		uniform, found := hunt(t, s.uniformTrial)
+		aimed, property := hunt(s.trial)
+		uniform, found := hunt(s.uniformTrial)
 		if property == "" {
 			t.Errorf("%s is not caught", bug.Name)
 		}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
@@ -14,7 +16,13 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"warren": mai
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir:  "testdata/script",
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			here, err := os.Getwd()
+			env.Setenv("TESTDATA", filepath.Join(here, "testdata"))
+			env.Setenv("EXAMPLES", filepath.Join(here, "../../docs/examples"))
+			return err
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},
 	})
 }
