@@ -110,7 +110,7 @@ func join(from, to *box, l Link) arrow {
 	}
 	under := to.Y + boxHeight + 12
 	a.Path = fmt.Sprintf("M%d %dh16V%dH%dv-11", x1, y1+10, under, to.X+to.Width/2)
-	a.X, a.Y = x1+12, under+12
+	a.X, a.Y = to.X+to.Width/2-6, under+2
 	return a
 }
 

@@ -32,12 +32,26 @@ func FileName(text string) string {
 	return fmt.Sprintf("%s~%x", strings.ToValidUTF8(name.String()[:longest], ""), hash[:6])
 }
 
-// WriteReport is WriteFile for a path that the user has named, which may be a pipe, a device or a link to one.
+// WriteReport is WriteFile for a path that the user has named. It follows a link, and adds to what is shared with others:
+// a pipe, a device, or the summary of a step of GitHub's.
 func WriteReport(path string, data []byte) error {
-	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() || info.IsDir() {
+	info, missing := os.Stat(path)
+	if missing != nil || info.IsDir() {
 		return WriteFile(path, data)
 	}
-	return os.WriteFile(path, data, 0o666)
+	if info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/") && path != os.Getenv("GITHUB_STEP_SUMMARY") {
+		target, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			return err
+		}
+		return WriteFile(target, data)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // WriteFile makes a file, and its folder, so that it is never seen half written.

@@ -53,7 +53,10 @@ func Merge(paths []string) ([]*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if shards = append(shards, results); slices.ContainsFunc(results, func(r *Result) bool { return r.Shard == nil }) {
+		isNoShard := func(r *Result) bool {
+			return r.Shard == nil || r.Shard.Fingerprint == "" || r.Shard.Brief.Name != r.Name || r.Shard.Totals.Judged+r.Shard.Totals.Crashed != r.Seeds
+		}
+		if shards = append(shards, results); slices.ContainsFunc(results, isNoShard) {
 			return nil, fmt.Errorf("%s is not the result of a run with --shard", path)
 		}
 		if err := checkMatch(shards[0], results); err != nil {
@@ -126,6 +129,7 @@ func mergeOne(parts []*Result) *Result {
 // mergeViolations has each told by the shard that holds its lowest seed.
 func mergeViolations(into, more []*Violation) []*Violation {
 	for _, v := range more {
+		v.Known = false // only the merge's own baseline counts
 		i := slices.IndexFunc(into, v.isLike)
 		if i < 0 {
 			into = append(into, v)
@@ -167,7 +171,7 @@ func (b *Baseline) Apply(r *Result) {
 	if b.anyName {
 		old = b.results[0]
 	}
-	if old == nil {
+	if r.baselined = old != nil; old == nil {
 		old, r.Notes = &Result{}, append(slices.Clone(r.Notes), "the baseline has no scenario of this name")
 	}
 	var gone []string

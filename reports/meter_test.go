@@ -56,7 +56,7 @@ func TestLatenciesOfManyRunsArePooled(t *testing.T) {
 
 func TestATimelineKeepsItsTotalsAndPeakHoweverLongTheRun(t *testing.T) {
 	m := NewMeter(oneQueue)
-	timeline := m.KeepTimeline()
+	timeline := m.KeepTimeline(0)
 	m.Read([]history.Event{inQueue(history.QueueUp, 1, 0)})
 	for i := range 20_000 {
 		kinds := []history.Kind{history.Sent, history.Enqueued}

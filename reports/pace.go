@@ -22,8 +22,8 @@ type Pace struct {
 }
 
 type drain struct {
-	peak              int64
-	peakAt, emptiedAt time.Duration // zero until it is
+	peak            int64 // since it was last empty
+	peakAt, longest time.Duration
 }
 
 // NewPace returns a reader for a history with that cast.
@@ -57,9 +57,9 @@ func (p *Pace) Read(events []history.Event) {
 		switch g, d := &p.gauges[e.Queue], &p.drains[e.Queue]; {
 		case e.Queue == 0 || !g.Follow(e):
 		case g.Level() > d.peak:
-			*d = drain{peak: g.Level(), peakAt: e.At}
-		case g.Level() == 0 && e.Kind != history.QueueUp && d.emptiedAt == 0: // a new master is about to restore its messages
-			d.emptiedAt = e.At
+			d.peak, d.peakAt = g.Level(), e.At
+		case g.Level() == 0 && d.peak > 0 && e.Kind != history.QueueUp: // a new master is about to restore its messages
+			*d = drain{longest: max(d.longest, e.At-d.peakAt)}
 		}
 	}
 }
@@ -75,14 +75,13 @@ func perSecond(count int, span time.Duration) float64 {
 func (p *Pace) Offered() float64 { return perSecond(p.sent-1, p.lastDue-p.firstDue) }
 
 // Achieved returns how fast messages were applied or, if nothing consumes, enqueued and confirmed.
-func (p *Pace) Achieved() float64 { return perSecond(p.through, p.ended-p.firstDue) }
+func (p *Pace) Achieved() float64 { return perSecond(p.through, max(p.ended, p.lastDue)-p.firstDue) }
 
-// DrainTime returns the longest that a queue with a consumer took from its peak to be empty. It reports false if one never was.
+// DrainTime returns the longest that a queue with a consumer took from a peak to be empty. It reports false if one ends with a backlog.
 func (p *Pace) DrainTime() (longest time.Duration, drained bool) {
 	stuck := slices.ContainsFunc(p.cast.Groups, func(g history.Group) bool {
-		d := p.drains[g.Queue]
-		longest = max(longest, d.emptiedAt-d.peakAt)
-		return d.peak > 0 && d.emptiedAt == 0 && p.gauges[g.Queue].Level() > 0
+		longest = max(longest, p.drains[g.Queue].longest)
+		return p.gauges[g.Queue].Level() > 0
 	})
 	return longest, !stuck && len(p.cast.Groups) > 0
 }

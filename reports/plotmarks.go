@@ -92,10 +92,7 @@ func (all markLabels) Plot(canvas draw.Canvas, p *plot.Plot) {
 	const rows = 5
 	x, _ := p.Transforms(&canvas)
 	style := text.Style{Color: markColor, Font: sans(9), Handler: p.TextHandler, YAlign: text.YCenter}
-	legend := p.Legend.Rectangle(canvas)
-	legend = vg.Rectangle{Min: canvas.Max.Sub(legend.Size()).Add(vg.Point{X: p.Legend.XOffs - 4}), Max: canvas.Max}
-	fill(canvas, labelColor, legend)
-	taken := []vg.Rectangle{legend}
+	var taken []vg.Rectangle
 	rank := map[bool]int{true: 0, false: 1}
 	for _, m := range slices.SortedStableFunc(slices.Values(all), func(a, b placedMark) int { return cmp.Compare(rank[a.ofNode], rank[b.ofNode]) }) {
 		size := vg.Point{X: style.Width(m.label) + 4, Y: vg.Points(12)}
@@ -109,7 +106,7 @@ func (all markLabels) Plot(canvas draw.Canvas, p *plot.Plot) {
 			}
 		}
 	}
-	if left := len(all) + 1 - len(taken); left > 0 {
+	if left := len(all) - len(taken); left > 0 {
 		style.XAlign = text.XRight
 		canvas.FillText(style, vg.Point{X: canvas.Max.X - 4, Y: canvas.Max.Y - (rows+0.5)*vg.Points(12)}, count(left, "more mark")+" unlabelled")
 	}

@@ -9,6 +9,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -75,7 +76,11 @@ func render(p *plot.Plot, format string, width vg.Length) []byte {
 	canvas, err := draw.NewFormattedCanvas(width, 2*vg.Inch+width/4, format)
 	whole := draw.New(canvas)
 	fill(whole, color.White, whole.Rectangle)
-	p.Draw(draw.Crop(whole, margin, -2*margin, margin, -margin))
+	// The legend goes beside the axes, where it can hide nothing.
+	bare, inside := *p, draw.Crop(whole, margin, -margin, margin, -margin)
+	bare.Legend = plot.NewLegend()
+	bare.Draw(draw.Crop(inside, 0, -p.Legend.Rectangle(inside).Size().X-margin, 0, 0))
+	p.Legend.Draw(draw.Crop(inside, 0, 0, 0, -2*margin))
 	var image bytes.Buffer
 	if _, written := canvas.WriteTo(&image); errors.Join(err, written) != nil {
 		panic(errors.Join(err, written)) // the formats are known, and a buffer takes anything
@@ -179,7 +184,7 @@ func (p *Plots) draw(c *chart) *plot.Plot {
 			line = &plotter.Scatter{XYs: points(s.values), GlyphStyle: draw.GlyphStyle{Color: style.Color, Shape: dot{}, Radius: vg.Points(2.6 - 0.7*float64(i))}}
 		}
 		drawn.Add(line)
-		drawn.Legend.Add(plotText(s.name()), line)
+		drawn.Legend.Add(plotText(shorten(Printable(s.group), 22)+strings.Replace(s.name()[len(s.group):], "unacknowledged", "unacked", 1)), line)
 	}
 	if len(lines) == 0 {
 		drawn.Legend.Add("no messages")

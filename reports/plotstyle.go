@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// headroom leaves the top of a plot to the legend and the names of faults.
-const headroom = 1.35
+// headroom leaves the top of a plot to the names of faults.
+const headroom = 1.3
 
 var (
 	inkColor   = color.Black
@@ -77,7 +77,7 @@ func newPlot(title, across, up string) *plot.Plot {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Tick.Marker = sans(11), sans(10), roundTicks{}
 	}
-	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Padding, p.Legend.XOffs = sans(10), true, vg.Points(2), vg.Points(-6)
+	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Padding = sans(10), true, vg.Points(2)
 	return p
 }
 

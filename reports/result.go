@@ -43,6 +43,7 @@ type Result struct {
 
 	unfinished bool // some seed was not run to its end
 	partial    bool // it is a shard's
+	baselined  bool
 	command    []string
 }
 
@@ -122,9 +123,9 @@ func (r *Result) violated() []checkers.Property {
 	return slices.Compact(broken)
 }
 
-// IsSurprise reports whether a violation is neither expected nor in the baseline.
+// IsSurprise reports whether a violation is missing from the baseline or, if there is none, is not expected.
 func (r *Result) IsSurprise(v *Violation) bool {
-	return !v.Known && !slices.Contains(r.Expected, v.Property)
+	return !v.Known && (r.baselined || !slices.Contains(r.Expected, v.Property))
 }
 
 // surprises returns the properties that broke unexpectedly and, once every seed is in, those that unexpectedly held.

@@ -96,6 +96,14 @@ var measures = []measure{
 	{"network", "network", "megabytes a run", func(c *Cell) float64 { return float64(c.NetworkBytes) / 1e6 }, func(mb float64) string { return roughNumber(mb) + " MB" }},
 }
 
+// figure is NaN if there is none, as when no seed was run.
+func (m *measure) figure(c *Cell) float64 {
+	if c.Result.Seeds == 0 {
+		return math.NaN()
+	}
+	return m.of(c)
+}
+
 func orNaN(value *float64) float64 { return *cmp.Or(value, new(math.NaN())) }
 
 func roughSeconds(seconds float64) string { return roughTime(1000 * seconds) }
@@ -145,11 +153,12 @@ func (s *Sweep) table(heading func(*measure) string, text func(string) string, f
 // Text returns the table for a terminal, with what was assumed and what makes any cell doubtful.
 func (s *Sweep) Text() string {
 	var p page
-	p.line("%s, %s each", s.Name, count(s.Cells[0].Result.Seeds, "seed"))
+	p.line("%s, %s%s each", s.Name, when(s.Cells[0].Result.Seeds != s.Cells[len(s.Cells)-1].Result.Seeds, "up to "), count(s.Cells[0].Result.Seeds, "seed"))
 	p.table(len(s.Axes)+1, s.table(func(m *measure) string { return m.heading }, Printable, func(m *measure, c *Cell) string {
-		switch value := m.of(c); {
+		switch value := m.figure(c); {
 		case !math.IsNaN(value):
 			return m.text(value)
+		case c.Result.Seeds == 0:
 		case m.file == "":
 			return "flat out"
 		case m.file == "drain-time" && c.consumed:
@@ -186,7 +195,7 @@ func (s *Sweep) WriteJSON(w io.Writer) error {
 func (s *Sweep) Write(folder string) ([]string, error) {
 	paths := []string{filepath.Join(folder, "sweep.csv")}
 	heading := func(m *measure) string { return strings.TrimSuffix(m.heading, "/s") + " (" + m.unit + ")" }
-	if err := writeCSV(paths[0], s.table(heading, cellText, func(m *measure, c *Cell) string { return cellNumber(m.of(c)) })); err != nil {
+	if err := writeCSV(paths[0], s.table(heading, cellText, func(m *measure, c *Cell) string { return cellNumber(m.figure(c)) })); err != nil {
 		return nil, err
 	}
 	for i := range measures {

@@ -16,7 +16,7 @@ import (
 func (s *Sweep) draw(m *measure) *plot.Plot {
 	top, least := 0.0, math.Inf(1)
 	for _, c := range s.Cells {
-		for _, value := range []float64{m.of(c), s.offeredBeside(m, c)} {
+		for _, value := range []float64{m.figure(c), s.offeredBeside(m, c)} {
 			if !math.IsNaN(value) {
 				top, least = max(top, value), min(least, value)
 			}
@@ -42,14 +42,14 @@ func (s *Sweep) draw(m *measure) *plot.Plot {
 	var offered *plotter.Line
 	failures := &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: inkColor, Shape: draw.CrossGlyph{}, Radius: vg.Points(6)}}
 	for line := range lines {
-		s.addLine(p, line, pointsOf(line, m.of))
+		s.addLine(p, line, pointsOf(line, m.figure))
 		if points := pointsOf(line, func(c *Cell) float64 { return s.offeredBeside(m, c) }); len(points) > 0 {
 			dotted := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: markColor, Width: vg.Points(1), Dashes: []vg.Length{vg.Points(1), vg.Points(2)}}}
 			p.Add(dotted)
 			offered = dotted
 		}
 		failures.XYs = append(failures.XYs, pointsOf(line, func(c *Cell) float64 {
-			return map[bool]float64{true: math.NaN(), false: m.of(c)}[c.Result.Verdict == Pass]
+			return map[bool]float64{true: math.NaN(), false: m.figure(c)}[c.Result.Verdict == Pass]
 		})...)
 	}
 	if offered != nil {
@@ -63,8 +63,7 @@ func (s *Sweep) draw(m *measure) *plot.Plot {
 	for x, value := range s.Axes[0].Values {
 		ticks = append(ticks, plot.Tick{Value: float64(x), Label: when(x%(1+len(s.Axes[0].Values)/16) == 0, plotText(value))})
 	}
-	// The room on the right is for the legend.
-	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, -0.2, float64(len(ticks)-1)*1.3+0.4
+	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, -0.2, float64(len(ticks)-1)+0.2
 	p.Y.Min, p.Y.Max = 0, cmp.Or(top/perValue, 1)*1.15
 	if least > 0 && top > 100*least {
 		p.Y.Scale, p.Y.Tick.Marker, p.Y.Label.Text = plot.LogScale{}, decadeTicks{}, label+" (logarithmic)"
@@ -74,7 +73,7 @@ func (s *Sweep) draw(m *measure) *plot.Plot {
 }
 
 func (*Sweep) offeredBeside(m *measure, c *Cell) float64 {
-	if m.file != "throughput" {
+	if m.file != "throughput" || c.Result.Seeds == 0 {
 		return math.NaN()
 	}
 	return orNaN(c.Offered)

@@ -73,6 +73,8 @@ func (r *Result) findings() string {
 	switch {
 	case len(held) > 0:
 		parts = append(parts, fmt.Sprintf("but %s was expected to fail", joinProperties(held)))
+	case len(broke) > 0 && r.baselined:
+		parts = append(parts, "with what the baseline lacks")
 	case len(broke) > 0 && len(r.Expected) > 0:
 		parts = append(parts, fmt.Sprintf("but only %s was expected to fail", joinProperties(r.Expected)))
 	case len(r.Expected) > 0 && len(r.Violations) > 0:

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ const mostBuckets = 240
 type Timeline struct {
 	cast    *history.Cast
 	width   time.Duration
+	until   time.Duration
 	buckets []bucket
 	latest  map[levelKey]*level
 	out     []outstanding // by QueueID
@@ -78,9 +80,9 @@ type faultSpan struct {
 	ended time.Duration // when it began, if it is over at once
 }
 
-// KeepTimeline makes the meter also keep a timeline, which it returns.
-func (m *Meter) KeepTimeline() *Timeline {
-	m.timeline = &Timeline{cast: m.cast, width: time.Millisecond, latest: map[levelKey]*level{}, out: make([]outstanding, len(m.cast.Queues))}
+// KeepTimeline makes the meter also keep a timeline, which it returns. It ends at a time, unless that is zero.
+func (m *Meter) KeepTimeline(until time.Duration) *Timeline {
+	m.timeline = &Timeline{cast: m.cast, width: time.Millisecond, until: cmp.Or(until, math.MaxInt64), latest: map[levelKey]*level{}, out: make([]outstanding, len(m.cast.Queues))}
 	for i, g := range m.cast.Groups {
 		m.timeline.setLevel(levelKey{instanceCount, i}, 0, int64(g.Scales))
 	}
@@ -89,6 +91,10 @@ func (m *Meter) KeepTimeline() *Timeline {
 
 // observe takes an event, and its queue's backlog after it.
 func (t *Timeline) observe(e *history.Event, backlog int64) {
+	if e.At > t.until && e.Kind != history.FaultEnded {
+		t.bucketAt(t.until)
+		return
+	}
 	if e.Queue != 0 {
 		unacked := min(t.out[e.Queue].follow(e), backlog)
 		t.setLevel(levelKey{readyCount, int(e.Queue)}, e.At, backlog-unacked)
@@ -172,7 +178,9 @@ func (t *Timeline) setLevel(key levelKey, at time.Duration, value int64) {
 }
 
 func (t *Timeline) addLatency(effect *history.Event, latency time.Duration) {
-	t.bucketAt(effect.At).latency.add(latency)
+	if effect.At <= t.until {
+		t.bucketAt(effect.At).latency.add(latency)
+	}
 }
 
 func (t *Timeline) bucketAt(at time.Duration) *bucket {

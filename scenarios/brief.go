@@ -26,15 +26,19 @@ func (s *Scenario) brief(tally *reports.Tally, first uint64) reports.Brief {
 				"chaos can never have %s while messages move, as the faults listed use up chaos.nodes_down", choice.kind.Name))
 		}
 	}
-	// A repro has so few messages that all may rightly fail. What it must still do is have its faults meet one.
+	// A repro has so few messages that its faults may rightly fail them all. It is enough that they succeed without.
+	var unhindered []int64
+	if s.repro != nil && len(s.plan.Faults) > 0 && tally.Judged > 0 && len(tally.Succeeded) < len(s.plan.Producers) {
+		unhindered = guarded(first, func() *reports.Run { return s.trial(first).withFaults(nil).run() }).Succeeded
+	}
+	for i, p := range s.parties[:len(s.plan.Producers)] {
+		if s.plan.Only.Count(s.messagesOf(i)) > 0 && (unhindered == nil || unhindered[p.clients[0]] == 0) {
+			b.Producers = append(b.Producers, p.name)
+		}
+	}
 	if s.repro != nil {
 		b.FaultsMet = s.repro.FaultsMet
 		return b
-	}
-	for i, p := range s.parties[:len(s.plan.Producers)] {
-		if s.plan.Only.Count(s.messagesOf(i)) > 0 {
-			b.Producers = append(b.Producers, p.name)
-		}
 	}
 	for _, f := range s.plan.Faults {
 		b.Faults = append(b.Faults, f.Asked)

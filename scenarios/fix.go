@@ -155,7 +155,7 @@ func (f *fixer) try(sets []string) *candidate {
 		rest = rest[count:]
 	}
 	f.stepsLeft -= int64(tally.Steps)
-	brief := changed.brief(tally, 0)
+	brief := changed.brief(tally, changed.FirstSeed())
 	c.result = tally.Result(brief, nil)
 	f.putFirst(c.result)
 	blamed := func(reason string) bool { return !slices.Contains(f.broken.undecided, reason) }

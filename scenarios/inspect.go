@@ -45,7 +45,7 @@ func (s *Scenario) Plot(ctx context.Context, options Options) (*reports.Plots, e
 		d.bug = guarded(seeds.at(i), func() *reports.Run {
 			t := s.trial(seeds.at(i))
 			meter := reports.NewMeter(&t.cast)
-			d.timeline = meter.KeepTimeline()
+			d.timeline = meter.KeepTimeline(options.Until)
 			return t.measure(meter)
 		}).Bug
 		return d

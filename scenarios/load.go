@@ -69,10 +69,6 @@ func load(from origin, sets []string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadTree(tree, from, namesExport, sets)
-}
-
-func loadTree(tree *document.Node, from, namesExport origin, sets []string) (*Scenario, error) {
 	if isExport(tree) {
 		return nil, tree.Errorf("this is a definitions export, not a scenario; `warren init %s` prints one for it", tree.Source)
 	}
@@ -121,6 +117,7 @@ func (s *Scenario) with(sets []string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+	written.Name = cmp.Or(written.Name, s.Name)
 	changed, err := compile(written, s.imported)
 	changed.written, changed.sets = tree, slices.Concat(s.sets, sets)
 	return changed, err

@@ -26,6 +26,8 @@ type Options struct {
 	SkipExpected bool // do neither for what the scenario expects
 	Exhibit      bool // draw what an HTML page shows
 
+	Until time.Duration // of virtual time, where plots end; zero for the end of the run
+
 	Baseline *reports.Baseline // its failures are neither shrunk nor fixed
 	Progress *reports.Progress
 }
