@@ -100,6 +100,8 @@ func (r *runner) channel(c *command) (*channel, error) {
 // settle waits for the effects of the last command on active: a round trip to
 // get it processed, a pause for the queues, and round trips to flush deliveries.
 func (r *runner) settle(active *channel) {
+	// If the command has closed the channel, the library can write a request after its close-ok, which costs the connection.
+	time.Sleep(r.pause / 5)
 	active.ping()
 	time.Sleep(r.pause)
 	active.ping()
