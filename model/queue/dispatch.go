@@ -123,7 +123,7 @@ func (q *Queue) Resume(now time.Duration, channel Channel) {
 // nextConsumer spends the credit of the consumer whose turn it is, or returns nil if none has any.
 // A quorum queue takes a full consumer out of the rotation at once, and a classic one only when its turn comes.
 func (q *Queue) nextConsumer() *consumer {
-	if c := q.active; c != nil && c.credit > 0 && !c.yielding && c.isAllowed() {
+	if c := q.active; c != nil && c.credit > 0 && !c.yielding && !q.rotation.refuses(c) {
 		c.credit--
 		return c
 	}
