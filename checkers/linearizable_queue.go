@@ -57,9 +57,12 @@ func (q *queueLogs) judge(id history.QueueID, found *findings) {
 	for part := range items {
 		for _, b := range checkQueue(items[part]) {
 			// What only an unseen delivery could account for, and that cannot, is simply gone.
-			waiting := map[bool]int{true: b.Other, false: b.Item}[b.Flaw == linear.Outranked]
+			waiting, other := b.Item, b.Other
+			if b.Flaw == linear.Outranked {
+				waiting, other = other, waiting
+			}
 			if takes := items[part][waiting].Takes; len(takes) > 0 && takes[0].Words == unseenTake {
-				b = linear.Breach{Flaw: linear.Vanished, Item: waiting, Other: b.Item + b.Other - waiting}
+				b = linear.Breach{Flaw: linear.Vanished, Item: waiting, Other: other}
 			}
 			c.report(found, flawCauses[b.Flaw], messages[part][b.Item], messages[part][b.Other], func() []linear.Item {
 				return []linear.Item{items[part][b.Item], items[part][b.Other]}

@@ -68,8 +68,10 @@ func storyLine(cast *history.Cast, events []numberedEvent, i int) StoryLine {
 	switch line.Who, line.What = describe(cast, e); {
 	case e.Kind == history.Delivered:
 		line.To = cast.Clients[e.Client].Name
+	case e.Client != 0 && cast.Clients[e.Client].Group == history.NoGroup:
+		line.Role = "producer"
 	case e.Client != 0:
-		line.Role = map[bool]string{true: "producer", false: "consumer"}[cast.Clients[e.Client].Group == history.NoGroup]
+		line.Role = "consumer"
 	case e.Node == 0:
 		line.Role = "store"
 	}
@@ -95,20 +97,31 @@ func storyLine(cast *history.Cast, events []numberedEvent, i int) StoryLine {
 }
 
 func weigh(e *history.Event, witness *checkers.Violation) weight {
-	switch outage := e.Flags&history.Outage != 0; e.Kind {
+	switch e.Kind {
 	case history.FaultBegan, history.Sent, history.Owed, history.Confirmed, history.Applied, history.RolledBack,
 		history.Livelocked, history.Unfinished, history.LeftBehind:
 		return crucial
 	case history.Enqueued, history.Restored, history.MirrorSynced, history.Packed:
 		return routine
 	case history.Delivered, history.MirrorAdded:
-		return map[bool]weight{true: telling, false: helpful}[e.Flags&history.Redelivered != 0 || e.Value > 0]
+		if e.Flags&history.Redelivered != 0 || e.Value > 0 {
+			return telling
+		}
+		return helpful
 	case history.Removed:
-		if e.Cause != witness.Cause && (outage || e.Cause == history.Acked) {
-			return map[bool]weight{true: routine, false: helpful}[outage]
+		switch {
+		case e.Cause == witness.Cause:
+			return crucial
+		case e.Flags&history.Outage != 0:
+			return routine
+		case e.Cause == history.Acked:
+			return helpful
 		}
 	case history.FaultEnded, history.Delayed:
 		return helpful
 	}
-	return map[bool]weight{true: crucial, false: telling}[e.Cause == witness.Cause]
+	if e.Cause == witness.Cause {
+		return crucial
+	}
+	return telling
 }

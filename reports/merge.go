@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Shard is what a merge needs of one part of a scenario's seeds.
@@ -135,8 +136,10 @@ func mergeViolations(into, more []*Violation) []*Violation {
 			into = append(into, v)
 			continue
 		}
-		teller := map[bool]*Violation{true: v, false: into[i]}[slices.Min(v.Seeds) < slices.Min(into[i].Seeds)]
-		both := *teller
+		both := *into[i]
+		if slices.Min(v.Seeds) < slices.Min(both.Seeds) {
+			both = *v
+		}
 		both.Seeds, both.Count = slices.Concat(into[i].Seeds, v.Seeds), into[i].Count+v.Count
 		into[i] = &both
 	}

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -55,7 +56,7 @@ func (p *Progress) Step() {
 		p.bar.Describe(p.words())
 		_ = p.bar.Set(p.done) // a bar that cannot be drawn is no reason to stop
 	case p.terminal && p.bar == nil && time.Since(p.began) > barDelay:
-		p.bar = progressbar.NewOptions(map[bool]int{true: -1, false: p.total}[p.total == 0],
+		p.bar = progressbar.NewOptions(cmp.Or(p.total, -1),
 			progressbar.OptionSetWriter(p.to), progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0),
 			progressbar.OptionClearOnFinish())

@@ -49,7 +49,10 @@ func (s *Sweep) draw(m *measure) *plot.Plot {
 			offered = dotted
 		}
 		failures.XYs = append(failures.XYs, pointsOf(line, func(c *Cell) float64 {
-			return map[bool]float64{true: math.NaN(), false: m.figure(c)}[c.Result.Verdict == Pass]
+			if c.Result.Verdict == Pass {
+				return math.NaN()
+			}
+			return m.figure(c)
 		})...)
 	}
 	if offered != nil {

@@ -21,7 +21,7 @@ func ListLibrary() (string, error) {
 				name = "  " + name
 			}
 			breaks := strings.Join(namesOf(s.expect), ", ")
-			fmt.Fprintf(&text, "  %-38s %s%s\n", name, s.Description, map[bool]string{true: " [breaks " + breaks + "]"}[breaks != ""])
+			fmt.Fprintf(&text, "  %-38s %s%s\n", name, s.Description, when(breaks != "", " [breaks "+breaks+"]"))
 		}
 		fmt.Fprintln(&text)
 	}

@@ -199,7 +199,7 @@ func (c *compiler) compileChecks() error {
 	}
 	for _, property := range c.expect {
 		if hint := lacking[property]; !slices.Contains(c.check, property) {
-			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, map[bool]string{true: " (" + hint + ")"}[hint != ""])
+			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, when(hint != "", " ("+hint+")"))
 		}
 	}
 	c.cast.Disciplines = c.disciplines(c.topology)

@@ -53,7 +53,12 @@ func (s *Scenario) diagram() *reports.Diagram {
 	return &k.Diagram
 }
 
-func when(condition bool, words string) string { return map[bool]string{true: words}[condition] }
+func when(condition bool, words string) string {
+	if condition {
+		return words
+	}
+	return ""
+}
 
 func (k *sketch) part(kind, name string, details ...string) int {
 	p := reports.Part{Kind: kind, Name: name, Detail: strings.Join(slices.DeleteFunc(details, func(d string) bool { return d == "" }), ", ")}

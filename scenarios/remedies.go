@@ -225,7 +225,7 @@ var (
 	deadLetterQueue = onQueue(func(e entry) {
 		name := e.queue.Name.Name + ".dead"
 		if _, taken := e.named("queues", topology.Name{Vhost: e.queue.Vhost, Name: name}); !taken {
-			e.addQueue(name, map[bool]string{true: ", type: quorum"}[e.queue.Type() == topology.Quorum])
+			e.addQueue(name, when(e.queue.Type() == topology.Quorum, ", type: quorum"))
 		}
 		e.set(true, "arguments.x-dead-letter-exchange", `""`)
 		e.set(true, "arguments.x-dead-letter-routing-key", strconv.Quote(name))

@@ -63,11 +63,17 @@ func (t *trial) messageCount() int {
 
 func (k *shrinker) spent() bool { return k.runs <= 0 || k.ctx.Err() != nil }
 
+// spend makes a run and charges it to the budget.
+func (k *shrinker) spend(seed uint64, makeRun func() *reports.Run) *reports.Run {
+	run := guarded(seed, makeRun)
+	k.runs -= 1 + int(run.Steps/stepsPerRun)
+	return run
+}
+
 // try takes a trial for the best if it fails alike.
 func (k *shrinker) try(t *trial) bool {
 	struck := &strikes{cast: &t.cast, leastRest: rejoinTime}
-	run := guarded(t.seed, func() *reports.Run { return t.run(struck) })
-	k.runs -= 1 + int(run.Steps/stepsPerRun)
+	run := k.spend(t.seed, func() *reports.Run { return t.run(struck) })
 	i := slices.IndexFunc(run.Violations, func(v checkers.Violation) bool {
 		return v.Property == k.witness.Property && v.Queue == k.witness.Queue && v.Cause == k.witness.Cause
 	})

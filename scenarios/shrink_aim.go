@@ -23,8 +23,7 @@ type passageLog struct {
 func (k *shrinker) watch(t *trial, wanted func(trap.Passage) bool) *passageLog {
 	log, plan := &passageLog{wanted: wanted, passages: map[history.MessageID][]timedPassage{}}, t.plan
 	plan.Watcher = log
-	run := guarded(t.seed, func() *reports.Run { return &reports.Run{Steps: model.Run(&plan, t.seed).Steps} })
-	k.runs -= 1 + int(run.Steps/stepsPerRun)
+	k.spend(t.seed, func() *reports.Run { return &reports.Run{Steps: model.Run(&plan, t.seed).Steps} })
 	return log
 }
 

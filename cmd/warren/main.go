@@ -55,7 +55,10 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found;
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "warren:", reports.Printable(strings.Join(strings.Fields(err.Error()), " ")))
-		return map[bool]int{true: exitCodes[reports.Undecided], false: exitBadInput}[errors.Is(err, scenarios.ErrInterrupted)]
+		if errors.Is(err, scenarios.ErrInterrupted) {
+			return exitCodes[reports.Undecided]
+		}
+		return exitBadInput
 	}
 	return exitCodes[outcome]
 }

@@ -42,9 +42,13 @@ func (o *outputs) add(result *reports.Result, among int) {
 	o.results, *o.outcome = append(o.results, result), max(*o.outcome, result.Outcome())
 	if o.asJSON {
 		o.cmd.PrintErrln(result.Headline())
-	} else {
-		_, _ = fmt.Fprint(color.Output, result.Painted(map[bool]reports.Detail{true: reports.Figures, false: reports.Surprises}[among == 1]))
+		return
 	}
+	detail := reports.Surprises
+	if among == 1 {
+		detail = reports.Figures
+	}
+	_, _ = fmt.Fprint(color.Output, result.Painted(detail))
 }
 
 // finish writes every report that it can.

@@ -4,12 +4,13 @@ package fault
 
 import (
 	"cmp"
+	"slices"
+
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/failpoint"
 	"github.com/warren/warren/sim/history"
-	"slices"
 )
 
 // Fault is one fault, exactly as it is written in a scenario or a repro file.
