@@ -76,6 +76,7 @@ type Violation struct {
 	Client   history.ClientID  // whose effect or whose stuck publish it was
 	Count    int64
 	Extent   int64          // of the witness's breach of a bound: nanoseconds, or messages
+	Detail   string         // what is wrong, in the words of a user's own property
 	Drawing  *linear.Search // the witness's operations, if no order of them will do
 }
 

@@ -10,7 +10,8 @@ var (
 	drainsReads  = []history.Kind{history.Livelocked, history.Unfinished, history.Held}
 	drainsCauses = []history.Cause{
 		history.Livelock, history.NeverAcked, history.NotConsuming, history.DeadLetterStuck, history.BatchUnflushed,
-		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.Blocked, history.NoCause,
+		history.AwaitingConfirm, history.CannotConnect, history.AlwaysRefused, history.Blocked,
+		history.ProgramFailed, history.NotFinished, history.NoCause,
 	}
 )
 

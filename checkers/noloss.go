@@ -20,7 +20,7 @@ var (
 		history.TransientQueue, history.TransientMessage, history.Unflushed, history.UnsyncedDisk, history.DiskWiped,
 		history.NodeLost, history.UnsyncedMirrorPromoted, history.UnreplicatedAtPromotion, history.PartitionLoser,
 		history.AutoAcked, history.AckedBeforeEffect, history.ErrorSwallowed, history.ClaimedNotApplied,
-		history.StaleVersion, history.AlreadyRecorded, history.CacheWiped, history.StreamSkipped,
+		history.StaleVersion, history.AlreadyRecorded, history.CacheWiped, history.StreamSkipped, history.NotApplied,
 	}
 )
 
@@ -282,6 +282,8 @@ func (f *fate) explain(m *message, owes history.Debt) history.Cause {
 		return cmp.Or(f.excuse, f.cause)
 	case f.cause != history.NoCause:
 		return f.cause
+	case owes.Queue == 0 && owes.Unbound:
+		return history.NeverPublished
 	case owes.Queue == 0:
 		return history.Unroutable
 	case owes.Unbound || m.confirmed:

@@ -26,6 +26,9 @@ type Brief struct {
 	FaultsMet    int      `json:"faults_met"`    // in the run that a repro was made from
 	HealsSplits  bool     `json:"heals_splits"`  // nothing else does
 	LimitsMemory bool     `json:"limits_memory"` // or disk
+
+	Recorded bool                       `json:"-"` // it is a history, and has no seeds to speak of
+	Replay   func(seed string) []string `json:"-"` // in place of Command
 }
 
 // faultNotes tells of what may mislead.

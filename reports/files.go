@@ -1,10 +1,12 @@
 package reports
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,39 +36,53 @@ func FileName(text string) string {
 
 // WriteReport is WriteFile for a path that the user has named. It follows a link, and adds to what is shared with others:
 // a pipe, a device, or the summary of a step of GitHub's.
-func WriteReport(path string, data []byte) error {
+func WriteReport(path string, data []byte) error { return StreamReport(path, writing(data)) }
+
+func writing(data []byte) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := to.Write(data)
+		return err
+	}
+}
+
+// StreamReport is WriteReport for what is too long to keep in memory.
+func StreamReport(path string, write func(io.Writer) error) error {
 	info, missing := os.Stat(path)
 	if missing != nil || info.IsDir() {
-		return WriteFile(path, data)
+		return replaceFile(path, write)
 	}
 	if info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/") && path != os.Getenv("GITHUB_STEP_SUMMARY") {
 		target, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			return err
 		}
-		return WriteFile(target, data)
+		return replaceFile(target, write)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return errors.Join(write(file), file.Close())
 }
 
 // WriteFile makes a file, and its folder, so that it is never seen half written.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, data []byte) error { return replaceFile(path, writing(data)) }
+
+func replaceFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	draft := filepath.Join(filepath.Dir(path), ".warren-"+rand.Text())
-	err := os.WriteFile(draft, data, 0o666)
+	file, err := os.Create(draft)
+	if err == nil {
+		err = cmp.Or(write(file), file.Close())
+	}
 	if err == nil {
 		err = os.Rename(draft, path)
 	}
 	if err != nil {
 		_ = os.Remove(draft) // it may never have been made
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
 }

@@ -45,7 +45,13 @@ type Result struct {
 	partial    bool // it is a shard's
 	baselined  bool
 	command    []string
+	replay     func(seed string) []string
+	recorded   bool
+	cutShort   int // how many of the first reasons for being undecided say why it is unfinished
 }
+
+// Reservations returns the reasons why it is undecided that its history would not show.
+func (r *Result) Reservations() []string { return r.Undecided[r.cutShort:] }
 
 // Violation is every breach of one property at one queue for one cause. The first of its seeds supplies the witness.
 type Violation struct {
@@ -59,12 +65,24 @@ type Violation struct {
 	Message  string            `json:"message"`
 	Summary  string            `json:"summary"`
 	Shrunk   *Size             `json:"shrunk,omitempty"`
+	Repeated Repetition        `json:"repeated,omitempty"`
 	Story    []StoryLine       `json:"story,omitempty"`
 	Repro    string            `json:"repro,omitempty"`
 	Drawing  string            `json:"drawing,omitempty"` // of a history that is not linearizable
 
 	witness checkers.Violation
+	cast    *history.Cast // of the witness's run
 }
+
+// Repetition is what came of running a failing seed of real code again.
+type Repetition string
+
+// The outcomes.
+const (
+	Exactly     Repetition = "exactly"
+	Differently Repetition = "differently"
+	NotAtAll    Repetition = "no"
+)
 
 // Size is how much there is to a run.
 type Size struct {
@@ -77,12 +95,12 @@ func (v *Violation) Witness() checkers.Violation { return v.witness }
 
 // Retell has the violation tell of a smaller run of its first seed.
 func (v *Violation) Retell(cast *history.Cast, witness checkers.Violation, size Size) {
-	v.witness, v.Shrunk = witness, &size
-	v.summarise(cast)
+	v.witness, v.cast, v.Shrunk = witness, cast, &size
+	v.summarise()
 }
 
-func (v *Violation) summarise(cast *history.Cast) {
-	v.Message, v.Summary = v.witness.Message.String(), summarise(cast, &v.witness)
+func (v *Violation) summarise() {
+	v.Message, v.Summary = when(v.witness.Message != 0, v.cast.MessageName(v.witness.Message)), summarise(v.cast, &v.witness)
 }
 
 // QueueFigures says how one queue coped.

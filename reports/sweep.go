@@ -56,8 +56,8 @@ func (p *Pace) Passage(bytes int64) Passage {
 }
 
 // NewCell takes the runs in order of seed, so that its sums do not depend on which finished first.
-func NewCell(values []string, tally *Tally, result *Result, runs []Passage, hasRates bool) *Cell {
-	c := &Cell{Values: values, Result: result, FailingSeeds: result.failingSeeds(""), consumed: len(tally.cast.Groups) > 0}
+func NewCell(values []string, tally *Tally, result *Result, runs []Passage, hasRates, consumed bool) *Cell {
+	c := &Cell{Values: values, Result: result, FailingSeeds: result.failingSeeds(""), consumed: consumed}
 	var offered, drain float64
 	for _, run := range runs {
 		offered, c.Achieved = offered+run.offered/float64(len(runs)), c.Achieved+run.achieved/float64(len(runs))

@@ -30,20 +30,19 @@ type Run struct {
 // Tally adds up runs. What it comes to does not depend on their order.
 type Tally struct {
 	Totals
-	cast       *history.Cast
 	violations map[violationKey]*Violation
 	allowed    map[violationKey]*Violation
 }
 
 type violationKey struct {
 	property checkers.Property
-	queue    history.QueueID
+	queue    string // by name, as real code may declare queues in any order
 	cause    history.Cause
 }
 
-// NewTally returns an empty tally for runs with that cast.
-func NewTally(cast *history.Cast) *Tally {
-	return &Tally{newTotals(), cast, map[violationKey]*Violation{}, map[violationKey]*Violation{}}
+// NewTally returns an empty tally.
+func NewTally() *Tally {
+	return &Tally{newTotals(), map[violationKey]*Violation{}, map[violationKey]*Violation{}}
 }
 
 // Add counts a run.
@@ -67,7 +66,7 @@ func digestText(digest uint64) string { return fmt.Sprintf("%016x", digest) }
 // addViolations keeps each violation's lowest seed first, with that seed's witness.
 func addViolations(into map[violationKey]*Violation, run *Run, found []checkers.Violation) {
 	for _, witness := range found {
-		key := violationKey{witness.Property, witness.Queue, witness.Cause}
+		key := violationKey{witness.Property, run.Meter.cast.Queues[witness.Queue], witness.Cause}
 		if into[key] == nil {
 			into[key] = &Violation{}
 		}
@@ -76,7 +75,7 @@ func addViolations(into map[violationKey]*Violation, run *Run, found []checkers.
 		v.Seeds = append(v.Seeds, run.Seed)
 		if last := len(v.Seeds) - 1; run.Seed <= v.Seeds[0] {
 			v.Seeds[0], v.Seeds[last] = v.Seeds[last], v.Seeds[0]
-			v.witness, v.Digest = witness, run.DigestText()
+			v.witness, v.cast, v.Digest = witness, run.Meter.cast, run.DigestText()
 		}
 	}
 }
@@ -86,7 +85,7 @@ func (t *Tally) Troubled() bool { return len(t.violations)+len(t.Unfinished) > 0
 
 // Result closes the tally. A shard, if given, is filled in for a merge.
 func (t *Tally) Result(brief Brief, shard *Shard) *Result {
-	r := t.result(&brief, t.list(t.violations), t.list(t.allowed), shard != nil)
+	r := t.result(&brief, listed(t.violations), listed(t.allowed), shard != nil)
 	if r.Shard = shard; shard != nil {
 		shard.Brief, shard.Totals = brief, t.Totals
 	}
@@ -95,10 +94,10 @@ func (t *Tally) Result(brief Brief, shard *Shard) *Result {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-func (t *Tally) list(found map[violationKey]*Violation) (list []*Violation) {
+func listed(found map[violationKey]*Violation) (list []*Violation) {
 	for key, v := range found {
-		v.Property, v.Queue, v.Cause = key.property, t.cast.Queues[key.queue], key.cause.String()
-		v.summarise(t.cast)
+		v.Property, v.Queue, v.Cause = key.property, key.queue, key.cause.String()
+		v.summarise()
 		list = append(list, v)
 	}
 	return list
@@ -109,9 +108,9 @@ func inOrder(list []*Violation) []*Violation {
 	for _, v := range list {
 		slices.Sort(v.Seeds)
 	}
-	rank := func(v *Violation) int { return slices.Index(checkers.Properties(), v.Property) }
+	rank := func(v *Violation) uint { return uint(slices.Index(checkers.Properties(), v.Property)) } // a user's own come last
 	slices.SortFunc(list, func(a, b *Violation) int {
-		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.witness.Queue, b.witness.Queue))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Property, b.Property), cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Cause, b.Cause))
 	})
 	return append([]*Violation{}, list...)
 }

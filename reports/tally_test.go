@@ -9,7 +9,7 @@ import (
 )
 
 func tallied(runs ...*Run) *Result {
-	tally := NewTally(oneQueue)
+	tally := NewTally()
 	for _, run := range runs {
 		run.Meter = NewMeter(oneQueue)
 		tally.Add(run)

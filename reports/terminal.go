@@ -42,7 +42,7 @@ func (p *page) table(left int, rows [][]string) {
 		var line strings.Builder
 		for i, cell := range row {
 			gap := strings.Repeat(" ", widths[i]-cells(cell))
-			line.WriteString("  " + map[bool]string{true: cell + gap, false: gap + cell}[i < left])
+			line.WriteString("  " + either(i < left, cell+gap, gap+cell))
 		}
 		p.line("%s", line.String())
 	}
@@ -64,10 +64,10 @@ func (r *Result) Painted(detail Detail) string {
 func (r *Result) findings() string {
 	var parts []string
 	for _, property := range r.violated() {
-		parts = append(parts, english.Sprintf("%s in %d of %s", property, r.failingSeeds(property), count(r.Seeds, "seed")))
+		parts = append(parts, string(property)+when(!r.recorded, english.Sprintf(" in %d of %s", r.failingSeeds(property), count(r.Seeds, "seed"))))
 	}
 	if len(parts) == 0 {
-		parts = append(parts, count(r.Seeds, "seed"))
+		parts = append(parts, either(r.recorded, count(r.Messages.Sent, "message"), count(r.Seeds, "seed")))
 	}
 	broke, held := r.surprises()
 	switch {
@@ -157,13 +157,28 @@ func (v *Violation) opening() string {
 }
 
 func (r *Result) replayCommand(v *Violation) string {
-	return shellCommand(append(slices.Clone(r.command), "--seed", strconv.FormatUint(v.Seeds[0], 10)))
+	seed := strconv.FormatUint(v.Seeds[0], 10)
+	if r.replay != nil {
+		return shellCommand(r.replay(seed))
+	}
+	return shellCommand(append(slices.Clone(r.command), "--seed", seed))
+}
+
+var repetitions = map[Repetition]string{
+	Exactly:     "it repeated exactly",
+	Differently: "it failed in the same way, but not event for event",
+	NotAtAll:    "it did not repeat: the failure is real, but turns on something that the seed does not decide",
 }
 
 func (r *Result) writeViolation(p *page, v *Violation) {
 	p.line("")
-	p.line("  %s", v.heading())
-	p.line("  %s", v.opening())
+	if r.recorded {
+		p.line("  %s, %s", v.kind(), count(v.Count, "message"))
+		p.line("  %s.", v.Summary)
+	} else {
+		p.line("  %s", v.heading())
+		p.line("  %s", v.opening())
+	}
 	timeWidth, whoWidth := 0, 0
 	for _, line := range v.Story {
 		timeWidth, whoWidth = max(timeWidth, len(line.At)), max(whoWidth, cells(line.Who))
@@ -171,8 +186,13 @@ func (r *Result) writeViolation(p *page, v *Violation) {
 	for _, line := range v.Story {
 		p.line("    %*s  %s%*s  %s", timeWidth, line.At, line.Who, whoWidth-cells(line.Who), "", line.What)
 	}
-	if v.Repro != "" {
+	if v.Repeated != "" {
+		p.line("  Run again, %s.", repetitions[v.Repeated])
+	}
+	if v.Repro != "" || r.replay != nil {
 		p.line("  Replay: %s", r.replayCommand(v))
+	}
+	if v.Repro != "" {
 		p.line("  Repro:  %s", v.Repro)
 	}
 	if v.Drawing != "" {

@@ -114,11 +114,11 @@ func (t *Totals) MeanSteps() uint64 { return t.Steps / uint64(max(1, t.Judged)) 
 // DigestText returns the digest of all the runs.
 func (t *Totals) DigestText() string { return digestText(t.Digest) }
 
-func (t *Totals) whyUnfinished() []string {
+func (t *Totals) whyUnfinished(recorded bool) []string {
 	var reasons []string
 	for _, reason := range slices.Sorted(maps.Keys(t.Unfinished)) {
 		c := t.Unfinished[reason]
-		reasons = append(reasons, fmt.Sprintf("%s %s; the first is seed %d", count(c.Seeds, "seed"), reason, c.First))
+		reasons = append(reasons, either(recorded, "the run "+reason, fmt.Sprintf("%s %s; the first is seed %d", count(c.Seeds, "seed"), reason, c.First)))
 	}
 	return reasons
 }
@@ -128,7 +128,8 @@ func (t *Totals) result(brief *Brief, violations, allowed []*Violation, isShard 
 	r := &Result{
 		Name: brief.Name, Verdict: Pass, Seeds: t.Judged + t.Crashed, Digest: t.DigestText(), Violations: inOrder(violations), Allowed: inOrder(allowed),
 		Messages: t.Counts, Queues: map[string]QueueFigures{}, Situations: t.Situations, Checked: brief.Checked, Expected: brief.Expect,
-		Notes: brief.Notes, Undecided: t.whyUnfinished(), command: brief.Command, partial: isShard,
+		Notes: brief.Notes, Undecided: t.whyUnfinished(brief.Recorded), command: brief.Command, replay: brief.Replay, recorded: brief.Recorded,
+		cutShort: len(t.Unfinished), partial: isShard,
 	}
 	for name, q := range t.Queues {
 		r.Queues[name] = QueueFigures{q.Peak, milliseconds(q.Latency.mean()), milliseconds(q.Latency.percentile(99))}

@@ -11,36 +11,40 @@ import (
 
 // summarise says in a sentence what happened to a violation's witness, and why.
 func summarise(cast *history.Cast, v *checkers.Violation) string {
-	client := cast.Clients[v.Client].Name
+	client, m, other := cast.Clients[v.Client].Name, cast.MessageName(v.Message), cast.MessageName(v.Other)
 	var what string
 	switch {
+	case v.Cause == history.OwnProperty:
+		return v.Detail
+	case v.Property == checkers.Drains && v.Message == 0:
+		return v.Cause.Meaning()
 	case v.Property == checkers.NoLoss && v.Cause == history.PublishLost && v.Client != 0:
-		return fmt.Sprintf("%s was lost: %s acknowledged it without waiting to hear that its onward publish had arrived, and that never did", v.Message, client)
+		return fmt.Sprintf("%s was lost: %s acknowledged it without waiting to hear that its onward publish had arrived, and that never did", m, client)
 	case v.Property == checkers.NoLoss:
-		what = fmt.Sprintf("%s was lost", v.Message)
+		what = fmt.Sprintf("%s was lost", m)
 	case v.Property == checkers.Idempotent && v.Other != 0:
-		what = fmt.Sprintf("%s applied %s again, over the later %s", client, v.Message, v.Other)
+		what = fmt.Sprintf("%s applied %s again, over the later %s", client, m, other)
 	case v.Property == checkers.Idempotent:
-		what = fmt.Sprintf("%s applied %s again", client, v.Message)
+		what = fmt.Sprintf("%s applied %s again", client, m)
 	case v.Property == checkers.KeyOrder:
-		what = fmt.Sprintf("%s was applied after %s, a later message of its key", v.Message, v.Other)
+		what = fmt.Sprintf("%s was applied after %s, a later message of its key", m, other)
 	case v.Property == checkers.NoPhantom:
-		what = fmt.Sprintf("%s was applied and should not exist", v.Message)
+		what = fmt.Sprintf("%s was applied and should not exist", m)
 	case v.Cause == history.Late || v.Cause == history.Early:
-		return fmt.Sprintf("%s applied %s %s %s it was due", client, v.Message, roughTime(milliseconds(time.Duration(v.Extent))),
-			map[history.Cause]string{history.Late: "after", history.Early: "before"}[v.Cause])
+		return fmt.Sprintf("%s applied %s %s %s it was due", client, m, roughTime(milliseconds(time.Duration(v.Extent))),
+			either(v.Cause == history.Late, "after", "before"))
 	case v.Property == checkers.Deadline:
-		what = fmt.Sprintf("%s missed its deadline", v.Message)
+		what = fmt.Sprintf("%s missed its deadline", m)
 	case v.Property == checkers.Priority:
-		return fmt.Sprintf("%s of a lower priority were applied while %s waited", count(v.Extent, "message"), v.Message)
+		return fmt.Sprintf("%s of a lower priority were applied while %s waited", count(v.Extent, "message"), m)
 	case v.Property == checkers.Backlog:
-		return fmt.Sprintf("with %s, %s had %s waiting", v.Message, cast.Queues[v.Queue], count(v.Extent, "message"))
+		return fmt.Sprintf("with %s, %s had %s waiting", m, cast.Queues[v.Queue], count(v.Extent, "message"))
 	case v.Property == checkers.Linearizable:
-		what = fmt.Sprintf("no order of operations explains %s%s", v.Message, when(v.Other != 0, " and "+v.Other.String()))
+		what = fmt.Sprintf("no order of operations explains %s%s", m, when(v.Other != 0, " and "+other))
 	case v.Queue == 0:
-		what = fmt.Sprintf("%s is stuck at %s", client, v.Message)
+		what = fmt.Sprintf("%s is stuck at %s", client, m)
 	default:
-		what = fmt.Sprintf("%s never leaves %s", v.Message, cast.Queues[v.Queue])
+		what = fmt.Sprintf("%s never leaves %s", m, cast.Queues[v.Queue])
 	}
 	return what + ": " + v.Cause.Meaning()
 }
@@ -55,7 +59,7 @@ func describe(cast *history.Cast, e *history.Event) (who, what string) {
 	case e.Client != 0 && e.Kind != history.Delivered:
 		return cast.Clients[e.Client].Name, describeClient(cast, e)
 	}
-	return e.Node.String(), describeBroker(cast, e)
+	return either(e.Node == 0, "broker", e.Node.String()), describeBroker(cast, e)
 }
 
 func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
@@ -65,19 +69,19 @@ func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
 	case e.Kind == history.FaultEnded:
 		return who, fault.Ends
 	case fault.Site != "":
-		return who, fault.Begins + ", at " + fault.Site + when(e.Message != 0, " of "+e.Message.String())
+		return who, fault.Begins + ", at " + fault.Site + when(e.Message != 0, " of "+cast.MessageName(e.Message))
 	case e.Message != 0:
-		return who, fmt.Sprintf("%s, for %s", fault.Begins, e.Message)
+		return who, fmt.Sprintf("%s, for %s", fault.Begins, cast.MessageName(e.Message))
 	}
 	return who, fault.Begins
 }
 
 func describeClient(cast *history.Cast, e *history.Event) string {
-	m, why := e.Message.String(), e.Cause.Meaning()
+	m, why := cast.MessageName(e.Message), e.Cause.Meaning()
 	switch e.Kind {
 	case history.Sent:
 		if e.Key != 0 {
-			return fmt.Sprintf("sends %s, of key %d", m, e.Key)
+			return fmt.Sprintf("sends %s, of key %s", m, cast.KeyName(e.Client, e.Key))
 		}
 		return "sends " + m
 	case history.Packed:
@@ -88,15 +92,15 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		}
 		return fmt.Sprintf("publishes %s onward%s", m, when(e.Cause != history.NoCause, ", as failed"))
 	case history.Shelved:
-		return fmt.Sprintf("sets %s aside %s", m, map[bool]string{true: "as failed", false: "for later"}[e.Flags&history.Parked != 0])
+		return fmt.Sprintf("sets %s aside %s", m, either(e.Flags&history.Parked != 0, "as failed", "for later"))
 	case history.Scaled:
 		return "is scaled to " + count(int(e.Value), "instance")
 	case history.CaughtUp:
 		return "has read to the end of the stream"
 	case history.Resent:
-		return fmt.Sprintf("sends %s again, as %s", m, why)
+		return fmt.Sprintf("sends %s again%s", m, when(e.Cause != history.NoCause, ", as "+why))
 	case history.Confirmed:
-		return fmt.Sprintf("has %s confirmed by %s", m, e.Node)
+		return fmt.Sprintf("has %s confirmed%s", m, when(e.Node != 0, " by "+e.Node.String()))
 	case history.Owed:
 		return fmt.Sprintf("tells its caller that %s succeeded", m)
 	case history.Failed:
@@ -105,8 +109,13 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		return "rolls back the database transaction of " + m
 	case history.Applied:
 		return fmt.Sprintf("applies %s (%s)", m, cast.Groups[cast.Clients[e.Client].Group].Effect)
+	case history.Called:
+		return describeCall(m, e)
 	case history.Skipped:
-		return fmt.Sprintf("skips %s as %s", m, map[bool]string{true: "out of date", false: "a duplicate"}[e.Cause == history.StaleVersion])
+		if e.Cause == history.NotApplied || e.Cause == history.AckedBeforeEffect {
+			return fmt.Sprintf("%s %s without applying it", either(e.Cause == history.NotApplied, "is done with", "acknowledges"), m)
+		}
+		return fmt.Sprintf("skips %s as %s", m, either(e.Cause == history.StaleVersion, "out of date", "a duplicate"))
 	case history.Errored:
 		return fmt.Sprintf("fails on %s: %s", m, why)
 	case history.Released:
@@ -119,9 +128,24 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 	case history.Disconnected:
 		return "finds its connection to " + e.Node.String() + " dead"
 	case history.Unfinished:
+		if e.Message == 0 {
+			return "is left unfinished: " + why
+		}
 		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
 	}
-	return "still has " + m + map[bool]string{true: " set aside", false: " waiting"}[e.Flags&history.Parked != 0]
+	return "still has " + m + either(e.Flags&history.Parked != 0, " set aside", " waiting")
+}
+
+func describeCall(m string, e *history.Event) string {
+	store := either(e.Flags&history.Cached != 0, "cache", "database")
+	var found string
+	switch {
+	case e.Cause != history.NoCause:
+		found = ", and hears nothing"
+	case e.Found+e.Key > 0:
+		found = either(e.Found > 0, ", and finds what it looks for", ", and finds nothing there")
+	}
+	return fmt.Sprintf("%s the %s for %s%s", either(e.Value > 0, "writes to", "calls"), store, m, found)
 }
 
 func isDetail(e *history.Event) bool {
@@ -129,23 +153,23 @@ func isDetail(e *history.Event) bool {
 }
 
 func describeDetail(cast *history.Cast, e *history.Event) string {
-	queue, store := cast.Queues[e.Queue], map[bool]string{true: "cache", false: "database"}[e.Flags&history.Cached != 0]
+	queue, store := cast.Queues[e.Queue], either(e.Flags&history.Cached != 0, "cache", "database")
 	switch e.Kind {
 	case history.Published:
-		return "writes a publish of " + e.Message.String()
+		return "writes a publish of " + cast.MessageName(e.Message)
 	case history.Subscribed:
 		return "asks " + queue + " for messages"
 	case history.Received:
-		return fmt.Sprintf("receives %s, with the tag %d", e.Message, e.Key)
+		return fmt.Sprintf("receives %s, with the tag %d", cast.MessageName(e.Message), e.Key)
 	case history.Settled:
 		verb := map[history.Cause]string{history.Acked: "acks", history.Rejected: "rejects", history.RequeuedAfterError: "requeues"}[e.Cause]
 		return fmt.Sprintf("%s the tag %d%s", verb, e.Key, when(e.Flags&history.Multiple != 0, " and all before it"))
 	case history.Unsubscribed:
 		return "loses its subscription to " + queue
 	}
-	found := map[bool]string{true: "hears nothing", false: fmt.Sprint("finds ", e.Found)}[e.Cause != history.NoCause]
+	found := either(e.Cause != history.NoCause, "hears nothing", fmt.Sprint("finds ", e.Found))
 	verb := map[history.Kind]string{history.StoreRead: "reads", history.StoreClaimed: "claims", history.StoreWrote: "writes"}[e.Kind]
-	return fmt.Sprintf("%s the %s's key for %s%s", verb, store, e.Message, when(e.Kind != history.StoreWrote, ", and "+found))
+	return fmt.Sprintf("%s the %s's key for %s%s", verb, store, cast.MessageName(e.Message), when(e.Kind != history.StoreWrote, ", and "+found))
 }
 
 var removals = map[history.Cause]string{
@@ -167,14 +191,14 @@ var requeues = map[history.Cause]string{
 }
 
 func describeBroker(cast *history.Cast, e *history.Event) string {
-	m, queue, why := e.Message.String(), cast.Queues[e.Queue], e.Cause.Meaning()
+	m, queue, why := cast.MessageName(e.Message), cast.Queues[e.Queue], e.Cause.Meaning()
 	switch e.Kind {
 	case history.Enqueued:
 		return fmt.Sprintf("puts %s in %s", m, queue)
 	case history.Refused:
 		return fmt.Sprintf("drops %s: %s", m, why)
 	case history.Delivered:
-		return fmt.Sprintf("%sdelivers %s to %s", when(e.Flags&history.Redelivered != 0, "re"), m, cast.Clients[e.Client].Name)
+		return fmt.Sprintf("%sdelivers %s%s", when(e.Flags&history.Redelivered != 0, "re"), m, when(e.Client != 0, " to "+cast.Clients[e.Client].Name))
 	case history.Requeued:
 		return fmt.Sprintf("requeues %s%s", m, requeues[e.Cause])
 	case history.Removed:
@@ -220,9 +244,11 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 	return why
 }
 
-func when(condition bool, words string) string {
+func when(condition bool, words string) string { return either(condition, words, "") }
+
+func either(condition bool, words, otherwise string) string {
 	if condition {
 		return words
 	}
-	return ""
+	return otherwise
 }

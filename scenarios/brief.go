@@ -12,7 +12,7 @@ import (
 // brief takes the tally of the seeds from a first one on.
 func (s *Scenario) brief(tally *reports.Tally, first uint64) reports.Brief {
 	b := reports.Brief{
-		Name: s.Name, Checked: s.check, Expect: s.expect, Notes: append(s.reproNotes(tally, first), s.notes...),
+		Name: s.Name, Checked: s.checked(), Replay: s.code.Replay, Expect: s.expect, Notes: append(s.reproNotes(tally, first), s.notes...),
 		Undecided: slices.Clone(s.undecided), Command: append([]string{"warren", "replay", s.argument}, s.flags...),
 		MostFirings: fault.MostFirings, HealsSplits: s.plan.Broker.PartitionHandling == broker.Ignore, LimitsMemory: s.plan.Broker.Limits != [2]int64{},
 	}

@@ -31,14 +31,15 @@ type compiler struct {
 func newCompiler(written *file, imported *export) *compiler {
 	return &compiler{file: written, export: imported, gaps: imported.gaps, Scenario: &Scenario{
 		Name: written.Name, Description: written.Description, Base: written.Base, tree: written.Source,
-		seeds: written.Seeds, seed: written.Seed, expect: written.Expect, chaos: written.Chaos, repro: written.Repro, imported: imported,
+		seeds: written.Seeds, seed: written.Seed, criteria: criteria{expect: written.Expect}, chaos: written.Chaos, repro: written.Repro, imported: imported,
 	}}
 }
 
-func compile(written *file, imported *export) (*Scenario, error) {
+func compile(written *file, imported *export, code Code) (*Scenario, error) {
 	c := newCompiler(written, imported)
+	c.code, c.own = code, code.Properties
 	return c.Scenario, inTurn(
-		c.compileBroker, c.compileTopology, c.compileProducers, c.compileConsumers, c.traceWorkload,
+		c.compileBroker, c.compileTopology, c.compileHandlers, c.compileProducers, c.compileConsumers, c.traceWorkload,
 		c.compileSelection, c.compileFaults, c.compileFailpoints, c.compileChaos, c.compileChecks,
 	)
 }
@@ -159,8 +160,8 @@ func (c *compiler) checkNode(source *document.Node, key string, node history.Nod
 	return nil
 }
 
-// unjudgeable says what the scenario lacks for each property that it gives nothing to judge.
-func (c *compiler) unjudgeable() map[checkers.Property]string {
+// unjudgeable says what a cast lacks for each property that it gives nothing to judge.
+func unjudgeable(cast *history.Cast, hasKeys bool) map[checkers.Property]string {
 	lacking := map[checkers.Property]string{
 		checkers.KeyOrder: "no producer has keys", checkers.Deadline: "no producer has a deadline",
 		checkers.Priority: "no consumer has max_overtakes", checkers.Backlog: "no consumer has max_backlog",
@@ -170,21 +171,26 @@ func (c *compiler) unjudgeable() map[checkers.Property]string {
 			delete(lacking, property)
 		}
 	}
-	has(checkers.KeyOrder, c.keys > 0)
-	has(checkers.Deadline, slices.ContainsFunc(c.cast.Urgencies, func(u history.Urgency) bool { return u.Deadline > 0 }))
-	for _, g := range c.cast.Groups {
+	has(checkers.KeyOrder, hasKeys)
+	has(checkers.Deadline, slices.ContainsFunc(cast.Urgencies, func(u history.Urgency) bool { return u.Deadline > 0 }))
+	for _, g := range cast.Groups {
 		has(checkers.Priority, g.MaxOvertakes != nil)
 		has(checkers.Backlog, g.MaxBacklog != nil)
 	}
 	return lacking
 }
 
+// usualChecks is what counts unless the user says.
+func usualChecks(lacking map[checkers.Property]string) []checkers.Property {
+	return slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return lacking[p] != "" || p == checkers.Linearizable })
+}
+
 func (c *compiler) compileChecks() error {
-	lacking := c.unjudgeable()
+	lacking := unjudgeable(&c.cast, c.keys > 0)
 	c.check = c.file.Check
 	switch {
 	case c.tree.Get("check") == nil:
-		c.check = slices.DeleteFunc(checkers.Properties(), func(p checkers.Property) bool { return lacking[p] != "" || p == checkers.Linearizable })
+		c.check = usualChecks(lacking)
 	case len(c.check) == 0:
 		return c.tree.At("check").Errorf("check is empty, so nothing could fail")
 	}
@@ -224,15 +230,10 @@ func (c *compiler) compileAllowance(entry allowEntry) error {
 		}
 	}
 	if written := entry.Source.Get("cause"); written != nil {
-		var names []string
-		for _, cause := range entry.Property.Causes() {
-			names = append(names, cause.String())
+		var err error
+		if allowed.cause, err = causeNamed(entry.Property, written.Text); err != nil {
+			return written.Errorf("%v", err)
 		}
-		i, err := document.Choose(written.Text, names)
-		if err != nil {
-			return written.Errorf("a cause of %s %v", entry.Property, err)
-		}
-		allowed.cause = entry.Property.Causes()[i]
 	}
 	c.allow = append(c.allow, allowed)
 	return nil

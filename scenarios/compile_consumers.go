@@ -47,8 +47,7 @@ func (c *compiler) addConsumer(entry *consumerEntry) error {
 		return err
 	}
 	if i := slices.IndexFunc(c.cast.Groups, func(g history.Group) bool { return g.Queue == q.ID }); i >= 0 && !config.OnStream {
-		c.note("%s and %s share %s but not their effects, so a repeat or a reordering between them is no violation; "+
-			"for copies of one service, use instances", c.cast.Groups[i].Name, config.Name, c.cast.Queues[q.ID])
+		c.notes = append(c.notes, sharedQueueNote(c.cast.Groups[i].Name, config.Name, c.cast.Queues[q.ID]))
 	}
 	group := history.Group{
 		Name: config.Name, Queue: q.ID, Effect: config.HistoryEffect(), Stream: config.OnStream,
@@ -140,7 +139,10 @@ func (c *compiler) checkSubscription(source *document.Node, config *app.Consumer
 
 func (c *compiler) checkRoutes(source *document.Node, config *app.ConsumerConfig) error {
 	for _, route := range config.Routes() {
-		at := source.Get(map[bool]string{true: "publish", false: "error_route"}[route == config.Publish])
+		at := source.Get("error_route")
+		if route == config.Publish {
+			at = source.Get("publish")
+		}
 		err := firstError(c.checkAddress(at, &route.Address, &config.ClientConfig), firstConflict(at,
 			conflict{route.Reply && (route.Exchange != "" || route.RoutingKey != nil), "reply", "takes the place of exchange and routing_key"},
 			conflict{route.Spacing > 0 && route.Expiration != nil, "spacing", "takes the place of expiration"},

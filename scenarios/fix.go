@@ -142,7 +142,7 @@ func (f *fixer) try(sets []string) *candidate {
 		return nil
 	}
 	f.tried[key] = true
-	c, tally := &candidate{sets: sets, scenario: changed}, reports.NewTally(&changed.cast)
+	c, tally := &candidate{sets: sets, scenario: changed}, reports.NewTally()
 	for rest, batch := f.seeds, firstBatch; len(rest) > 0 && !tally.Troubled(); batch *= 4 {
 		count := min(batch, len(rest))
 		seeds := slices.Clone(rest[:count]) // an interrupted run may outlive this call

@@ -64,7 +64,9 @@ func isExport(tree *document.Node) bool {
 	return tree.Get("rabbit_version") != nil || tree.Get("vhosts") != nil && tree.Get("producers") == nil
 }
 
-func load(from origin, sets []string) (*Scenario, error) {
+func load(from origin, sets []string) (*Scenario, error) { return loadWith(from, sets, Code{}) }
+
+func loadWith(from origin, sets []string, code Code) (*Scenario, error) {
 	tree, namesExport, err := from.readWithBases(0)
 	if err != nil {
 		return nil, err
@@ -77,7 +79,7 @@ func load(from origin, sets []string) (*Scenario, error) {
 		return nil, err
 	}
 	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(from.path), filepath.Ext(from.path)))
-	s, err := compile(written, imported)
+	s, err := compile(written, imported, code)
 	if err == nil {
 		s.argument, s.sets, s.written = from.argument, sets, tree
 	}
@@ -118,7 +120,7 @@ func (s *Scenario) with(sets []string) (*Scenario, error) {
 		return nil, err
 	}
 	written.Name = cmp.Or(written.Name, s.Name)
-	changed, err := compile(written, s.imported)
+	changed, err := compile(written, s.imported, s.code)
 	changed.written, changed.sets = tree, slices.Concat(s.sets, sets)
 	return changed, err
 }

@@ -35,13 +35,13 @@ type Options struct {
 // Run simulates the seeds, and tells the story of the first failure of each kind. If the context ends
 // first, the result is of what was done by then. An error means that a repro could not be written.
 func (s *Scenario) Run(ctx context.Context, options Options) (*reports.Result, error) {
-	seeds, tally := s.seedsFor(options), reports.NewTally(&s.cast)
+	seeds, tally := s.seedsFor(options), reports.NewTally()
 	timed := seeds.total == MaxSeeds && options.For > 0
-	var deadline time.Time
+	deadline, planned := time.Time{}, seeds.count()
 	if timed {
-		deadline = time.Now().Add(options.For)
+		deadline, planned = time.Now().Add(options.For), 0
 	}
-	options.Progress.Begin(s.Name, map[bool]int{false: seeds.count()}[timed])
+	options.Progress.Begin(s.Name, planned)
 	defer options.Progress.End()
 	done := gather(ctx, seeds.count(), options.Jobs, deadline, func(i int) *reports.Run { return s.runSeed(seeds.at(i)) }, func(_ int, run *reports.Run) {
 		tally.Add(run)

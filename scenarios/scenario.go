@@ -4,9 +4,6 @@
 package scenarios
 
 import (
-	"slices"
-
-	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/model"
 	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/model/topology"
@@ -45,24 +42,10 @@ type Scenario struct {
 	choices  []chaosChoice
 	activity func() *activity // measured once, when first needed
 
-	check  []checkers.Property
-	expect []checkers.Property
-	allow  []allowance
+	criteria
+	code Code
 
 	notes      []string
 	undecided  []string // why no run of it can pass
 	unrunnable bool
-}
-
-// allowance tolerates violations of a property. A zero queue or cause matches any.
-type allowance struct {
-	property checkers.Property
-	queue    history.QueueID
-	cause    history.Cause
-}
-
-func (s *Scenario) allows(v *checkers.Violation) bool {
-	return slices.ContainsFunc(s.allow, func(a allowance) bool {
-		return a.property == v.Property && (a.queue == 0 || a.queue == v.Queue) && (a.cause == history.NoCause || a.cause == v.Cause)
-	})
 }

@@ -97,7 +97,7 @@ func (s *Scenario) cell(ctx context.Context, values []string, options Options) *
 		run  *reports.Run
 		pace *reports.Pace
 	}
-	seeds, tally := s.seedsFor(options), reports.NewTally(&s.cast)
+	seeds, tally := s.seedsFor(options), reports.NewTally()
 	passages := make([]reports.Passage, seeds.total)
 	done := gather(ctx, seeds.total, options.Jobs, time.Time{}, func(i int) paced {
 		pace := reports.NewPace(&s.cast)
@@ -112,7 +112,7 @@ func (s *Scenario) cell(ctx context.Context, values []string, options Options) *
 		passages = slices.DeleteFunc(passages, func(p reports.Passage) bool { return p == reports.Passage{} })
 	}
 	hasRates := !slices.ContainsFunc(s.plan.Producers, func(p app.ProducerConfig) bool { return p.Schedule == nil })
-	return reports.NewCell(values, tally, tally.Result(brief, nil), passages, hasRates)
+	return reports.NewCell(values, tally, tally.Result(brief, nil), passages, hasRates, len(s.cast.Groups) > 0)
 }
 
 // serviceTimes lists what a scenario's figures rest on, by their keys.

@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/warren/warren/checkers"
@@ -58,28 +57,20 @@ func (t *trial) run(readers ...history.Reader) *reports.Run {
 }
 
 func (t *trial) measure(meter *reports.Meter, readers ...history.Reader) *reports.Run {
-	suite := checkers.NewSuite(&t.cast)
-	suite.OnFirstEffect(meter.FirstEffect)
-	readers = append(readers, suite, meter)
+	return t.scenario.judge(t.seed, &t.cast, meter, t.play, readers...)
+}
+
+// play simulates the trial, and judges nothing.
+func (t *trial) play(readers ...history.Reader) model.Ending {
+	return model.Run(&t.plan, t.seed, t.unpacking(readers...)...)
+}
+
+// unpacking puts an unpacker before the readers, if any producer packs its messages.
+func (t *trial) unpacking(readers ...history.Reader) []history.Reader {
 	if slices.ContainsFunc(t.plan.Producers, func(p app.ProducerConfig) bool { return p.Batch != nil }) {
-		readers = []history.Reader{history.NewUnpacker(readers...)}
+		return []history.Reader{history.NewUnpacker(readers...)}
 	}
-	ending := model.Run(&t.plan, t.seed, readers...)
-	judgement := suite.Judge(ending.CutShort == "")
-	run := &reports.Run{
-		Seed: t.seed, Digest: ending.Digest, Steps: ending.Steps, Bytes: ending.Bytes, CutShort: cmp.Or(ending.CutShort, judgement.GaveUp), Meter: meter,
-		Counts: judgement.Counts, Succeeded: judgement.Succeeded,
-	}
-	for _, v := range judgement.Violations {
-		switch {
-		case !slices.Contains(t.scenario.check, v.Property):
-		case t.scenario.allows(&v):
-			run.Allowed = append(run.Allowed, v)
-		default:
-			run.Violations = append(run.Violations, v)
-		}
-	}
-	return run
+	return readers
 }
 
 // disciplines returns how each queue orders its messages, if linearizable is checked.

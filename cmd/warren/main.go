@@ -51,7 +51,7 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found;
 		},
 	}
 	root.AddCommand(runCommand(&outcome), replayCommand(&outcome), plotCommand(), sweepCommand(&outcome), mergeCommand(&outcome),
-		initCommand(), lintCommand(&outcome), serveCommand(), listCommand(), showCommand(), schemaCommand())
+		initCommand(), lintCommand(&outcome), serveCommand(&outcome), checkCommand(&outcome), listCommand(), showCommand(), schemaCommand())
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "warren:", reports.Printable(strings.Join(strings.Fields(err.Error()), " ")))

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -26,6 +27,7 @@ func replayCommand(outcome *reports.Outcome) *cobra.Command {
 	seed := flags.Uint64("seed", 0, "use seed `S` (default: that of a repro file, or 1)")
 	trace := flags.Bool("trace", false, "first print every event")
 	follow := flags.String("follow", "", "first print every event of one `MESSAGE`, such as m42, with the faults and failovers")
+	historyPath := addHistoryFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("json", "trace", "follow")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -47,6 +49,9 @@ func replayCommand(outcome *reports.Outcome) *cobra.Command {
 			}
 		}
 		result, err := s.Run(cmd.Context(), scenarios.Options{Seed: seed})
+		if err == nil {
+			err = writeHistory(*historyPath, func(to io.Writer) error { return s.WriteHistory(cmd.Context(), *seed, result, to) })
+		}
 		if err != nil {
 			return err
 		}

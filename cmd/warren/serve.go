@@ -12,7 +12,7 @@ import (
 	"github.com/warren/warren/scenarios/serve"
 )
 
-func serveCommand() *cobra.Command {
+func serveCommand(outcome *reports.Outcome) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [FILE]",
 		Short: "Run the broker model on a real AMQP 0-9-1 port",

@@ -44,6 +44,7 @@ type Env struct {
 	messages    uint32
 	rows        uint32
 	sessions    store.Session
+	texts       texts
 
 	calm         bool   // no fault is under way or scheduled
 	era          uint64 // ends when a group applies something new, or the calm begins or ends

@@ -24,13 +24,14 @@ type ClientConfig struct {
 
 // Client is one application process.
 type Client struct {
-	env     *Env
-	id      history.ClientID
-	config  *ClientConfig
-	process *sim.Process
-	role    role
-	links   []*link
-	stall   sim.Time // that the next step of a handler takes longer
+	env      *Env
+	id       history.ClientID
+	config   *ClientConfig
+	process  *sim.Process
+	role     role
+	outsider Outsider // in place of a role and links
+	links    []*link
+	stall    sim.Time // that the next step of a handler takes longer
 
 	firstChoice history.NodeID
 	boot        *sim.Timer
@@ -81,6 +82,9 @@ func (c *Client) Process() *sim.Process { return c.process }
 
 // Sockets returns the connections that the client has.
 func (c *Client) Sockets() []*sim.Socket[amqp.Frame] {
+	if c.outsider != nil {
+		return c.outsider.Sockets()
+	}
 	var sockets []*sim.Socket[amqp.Frame]
 	for _, l := range c.links {
 		sockets = append(sockets, l.socket)
@@ -90,6 +94,9 @@ func (c *Client) Sockets() []*sim.Socket[amqp.Frame] {
 
 // HasMessages reports whether the client has any unfinished, or anything in flight.
 func (c *Client) HasMessages() bool {
+	if c.outsider != nil {
+		return c.outsider.HasMessages()
+	}
 	return c.role.hasMessages() || slices.ContainsFunc(c.links, func(l *link) bool { return l.online && l.socket.InFlight() })
 }
 
@@ -98,6 +105,10 @@ func (c *Client) Stall(by sim.Time) { c.stall += by }
 
 // Crash kills the process, with all that it held in memory.
 func (c *Client) Crash() {
+	if c.outsider != nil {
+		c.outsider.Crash()
+		return
+	}
 	c.process.Kill()
 	for _, l := range c.links {
 		l.noteUnsubscribed()
@@ -109,12 +120,20 @@ func (c *Client) Crash() {
 
 // Stop lets the process finish what it is doing, and then end.
 func (c *Client) Stop() {
+	if c.outsider != nil {
+		c.outsider.Stop()
+		return
+	}
 	c.stopping, c.replaced = true, false
 	c.role.stop()
 }
 
 // Restart starts a new process in place of the old, which may finish stopping and is otherwise killed.
 func (c *Client) Restart() {
+	if c.outsider != nil {
+		c.outsider.Restart()
+		return
+	}
 	if c.replaced = c.stopping; c.replaced {
 		return
 	}

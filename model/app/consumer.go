@@ -39,6 +39,7 @@ type consumer struct {
 	index     int
 	restart   *sim.Timer
 	kill      *sim.Timer
+	code      Code // what this process has made of ConsumerConfig.Code
 	subscription
 	dispatcher
 	acks
@@ -219,6 +220,7 @@ func (c *consumer) died() {
 	c.dropAll()
 	c.publisher.forget()
 	c.restart.Stop()
+	c.code = nil
 }
 
 func (c *consumer) stop() {

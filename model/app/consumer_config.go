@@ -59,6 +59,8 @@ type ConsumerConfig struct {
 	// QueueID is the ID of Queue.
 	QueueID  history.QueueID `yaml:"-"`
 	OnStream bool            `yaml:"-"`
+	// Code, if set, is called for a user's handler whenever one of the processes starts.
+	Code func() Code `yaml:"-"`
 }
 
 // Failures says how often a handler fails.

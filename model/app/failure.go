@@ -93,7 +93,9 @@ func (w *worker) giveUp(d *delivery, policy ErrorPolicy) {
 	c := w.consumer
 	settles := c.config.Ack == AckAfter
 	if policy == RequeueOnce {
-		policy = map[bool]ErrorPolicy{false: Requeue, true: Reject}[d.redelivered]
+		if policy = Requeue; d.redelivered {
+			policy = Reject
+		}
 	}
 	switch {
 	case settles && c.stopsRepeating(w, policy), settles && policy == Ignore:

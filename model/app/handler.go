@@ -72,7 +72,7 @@ func (c *ConsumerConfig) handler() handler {
 	add(c.CommitOffset == OffsetBefore, step{site: trap.AfterClaim, store: Database, do: storeOffset})
 	steps = append(steps, c.effectSteps()...)
 	rejoin := len(steps)
-	add(c.Publish != nil, step{site: trap.AfterForward, do: func(w *worker) outcome { return w.forward(c.Publish) }})
+	add(c.Publish != nil && c.Code == nil, step{site: trap.AfterForward, do: func(w *worker) outcome { return w.forward(c.Publish) }})
 	add(c.CommitOffset == OffsetAfter, step{site: trap.AfterMark, store: Database, do: storeOffset})
 
 	h := handler{usual: program{steps, rejoin}}
@@ -101,7 +101,7 @@ func (h *handler) eachStep(visit func(*step)) {
 func (c *ConsumerConfig) Calls(name StoreName) (calls bool) {
 	h := c.handler()
 	h.eachStep(func(s *step) { calls = calls || s.store == name })
-	return calls
+	return calls || c.Code != nil
 }
 
 // IsOneWrite reports whether the effect and its guard are a single call, which can then take a whole batch.

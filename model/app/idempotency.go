@@ -74,6 +74,9 @@ const (
 func (ShardKey) Choices() []ShardKey { return []ShardKey{ShardByID, ShardByInstance, ShardByTime} }
 
 func (c *ConsumerConfig) effectSteps() []step {
+	if c.Code != nil {
+		return []step{{do: runCode}}
+	}
 	if c.CommitOffset == OffsetWithEffect {
 		return []step{{site: trap.AfterEffect, store: Database, works: true, do: writeWithOffset}}
 	}

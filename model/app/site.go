@@ -25,6 +25,12 @@ func (c *ProducerConfig) Sites() []trap.Site {
 // Sites lists those that the consumer passes.
 func (c *ConsumerConfig) Sites() []trap.Site {
 	sites := []trap.Site{trap.AfterDelivery, trap.AfterError}
+	if c.Code != nil {
+		sites = append(sites, codeSites...)
+	}
+	if c.Code != nil && c.Publish != nil {
+		sites = append(sites, trap.AfterForward)
+	}
 	h := c.handler()
 	h.eachStep(func(s *step) {
 		if s.site != "" && !slices.Contains(sites, s.site) {

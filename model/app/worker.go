@@ -41,6 +41,7 @@ type worker struct {
 	lock     *store.Table  // where its open transaction holds a row
 	lockedAt uint32
 	forwarding
+	job *Job // of a user's handler, whose calls are then the program
 }
 
 // item is one business message of a job.
@@ -195,9 +196,12 @@ func (w *worker) follow(result outcome, s *step, server *store.Server) {
 
 // conclude goes on from a program that has ended.
 func (w *worker) conclude() {
-	if w.unlock(); w.failure != history.NoCause {
+	switch w.unlock(); {
+	case w.job != nil:
+		w.job.carryOn()
+	case w.failure != history.NoCause:
 		w.handleFailure()
-	} else {
+	default:
 		w.moveOn(len(w.unit()))
 	}
 }
@@ -231,6 +235,7 @@ func (w *worker) finish(cause history.Cause) {
 func (w *worker) end(cause history.Cause) {
 	c := w.consumer
 	w.unlock()
+	w.kill()
 	for i := range w.deliveries {
 		if d := &w.deliveries[i]; d.shelf == notShelved {
 			c.release(&d.Message, cause)

@@ -16,6 +16,26 @@ type Cast struct {
 	Faults      []Fault
 	Disciplines []Discipline // by queue; nil unless the history has every frame and every call to a store
 	Messages    int          // a hint of the greatest MessageID
+
+	// What real applications call their messages, by MessageID, and each producer's keys. Those without go by number.
+	MessageNames []string
+	KeyNames     map[ClientID][]string
+}
+
+// MessageName returns what reports call a message.
+func (c *Cast) MessageName(id MessageID) string {
+	if int64(id) < int64(len(c.MessageNames)) && c.MessageNames[id] != "" {
+		return c.MessageNames[id]
+	}
+	return id.String()
+}
+
+// KeyName returns what reports call one of a producer's keys.
+func (c *Cast) KeyName(producer ClientID, key uint32) string {
+	if names := c.KeyNames[producer]; int64(key) < int64(len(names)) {
+		return names[key]
+	}
+	return strconv.FormatUint(uint64(key), 10)
 }
 
 // Discipline is the order that a queue keeps.

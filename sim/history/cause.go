@@ -118,6 +118,12 @@ const (
 	AlarmCleared
 	ForcedRecovery
 
+	// Users' own code goes wrong.
+	NotApplied
+	ProgramFailed
+	NotFinished
+	OwnProperty
+
 	causeCount
 )
 
@@ -223,9 +229,24 @@ var causes = [causeCount]struct{ name, meaning string }{
 	AlarmCleared:     {"alarm-cleared", "clears its alarm"},
 	ForcedRecovery:   {"forced-recovery", "most members have lost their data, so the queue starts again from the best copy left"},
 	SplitBrain:       {"split-brain", "finds that the cluster has split"},
+
+	NotApplied:    {"not-applied", "its handler returned without applying it, and with no error"},
+	ProgramFailed: {"program-failed", "the program ended with an error"},
+	NotFinished:   {"not-finished", "the program has stopped getting anywhere, and has not ended"},
+	OwnProperty:   {"violated", "a property of the test's own does not hold"},
 }
 
 func (c Cause) String() string { return causes[c].name }
 
 // Meaning explains the cause in a clause.
 func (c Cause) Meaning() string { return causes[c].meaning }
+
+// CauseNamed returns the cause of a name, and reports whether there is one.
+func CauseNamed(name string) (Cause, bool) {
+	for cause := NoCause; cause < causeCount && name != ""; cause++ {
+		if causes[cause].name == name {
+			return cause, true
+		}
+	}
+	return NoCause, false
+}

@@ -163,6 +163,10 @@ const (
 	// FaultEnded: that fault is undone. Outage, if another still does the same to its target.
 	FaultEnded
 
+	// Called: Client's own code, for Message, of Branch, from Queue, has called a store and written Value keys.
+	// Found counts those that it read and were there, and Key those that were not. Cached; Cause if it failed.
+	Called
+
 	// KindCount is one more than the greatest Kind.
 	KindCount
 )
