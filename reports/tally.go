@@ -80,6 +80,9 @@ func addViolations(into map[violationKey]*Violation, run *Run, found []checkers.
 	}
 }
 
+// Kinds returns how many kinds of violation there have been.
+func (t *Tally) Kinds() int { return len(t.violations) }
+
 // Troubled reports whether some run has failed, or not finished.
 func (t *Tally) Troubled() bool { return len(t.violations)+len(t.Unfinished) > 0 }
 

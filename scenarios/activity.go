@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -43,10 +44,44 @@ func (s *sample[T]) add(item T) {
 	}
 }
 
+func newActivity() *activity { return &activity{passages: map[trap.Site]*sample[timedPassage]{}} }
+
 func (s *Scenario) measureActivity() *activity {
-	a, plan := &activity{passages: map[trap.Site]*sample[timedPassage]{}}, s.plan
-	plan.Watcher = a
-	model.Run(&plan, 0, a)
+	a, plan := newActivity(), s.plan
+	if plan.Watcher = a; s.code.Program != nil { // only its description can be run
+		plan.Faults, plan.Failpoints = nil, nil
+	}
+	if model.Run(&plan, 0, a); s.code.Program != nil {
+		a.fitToProgram(s.parties)
+	}
+	a.close()
+	return a
+}
+
+// fitToProgram keeps the sites that real clients pass, and guesses at those that their description does not get to.
+// With no description at all, every scale of time from a millisecond to a few seconds is as likely.
+func (a *activity) fitToProgram(parties []party) {
+	sites := []trap.Site{trap.Routed, trap.Enqueued, trap.Stored, trap.Confirmed, trap.Delivered, trap.Removed}
+	for i := range parties {
+		sites = append(sites, parties[i].sites...)
+	}
+	maps.DeleteFunc(a.passages, func(site trap.Site, _ *sample[timedPassage]) bool {
+		return !site.InBroker() && !slices.Contains(sites, site)
+	})
+	for at, undescribed := time.Millisecond, a.moments.met == 0; undescribed && at < 3*time.Second; at += at / 8 {
+		a.moments.add(at)
+	}
+	for _, site := range sites {
+		if a.passages[site] == nil {
+			for _, at := range a.moments.items {
+				a.Passed(trap.Passage{Site: site}, at)
+			}
+		}
+	}
+}
+
+// close lists the sites that are passed.
+func (a *activity) close() {
 	_, last := a.span()
 	for _, site := range trap.Site("").Choices() {
 		if passed := a.passages[site]; passed != nil {
@@ -56,7 +91,6 @@ func (s *Scenario) measureActivity() *activity {
 			}
 		}
 	}
-	return a
 }
 
 func (a *activity) Read(events []history.Event) {

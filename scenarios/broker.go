@@ -13,8 +13,9 @@ import (
 
 // Broker is the cluster and topology of a scenario or an export, without a workload.
 type Broker struct {
-	Config broker.Config
-	Notes  []string
+	Config    broker.Config
+	Notes     []string
+	HasFaults bool // its scenario asks for some
 }
 
 // Version returns the RabbitMQ series that it follows.
@@ -31,15 +32,11 @@ func LoadBroker(argument, version string, nodes int) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	written, imported := c.file, c.export
+	written := c.file
 	if err := inTurn(c.compileBroker, c.compileTopology); err != nil {
 		return nil, err
 	}
-	c.topology.AddVhost(cmp.Or(written.Vhost, "/"))
-	c.topology.AddVhost("/")
-	for vhost, kind := range imported.vhosts {
-		c.topology.SetDefaultQueueType(vhost, kind)
-	}
+	c.addServedVhosts()
 	c.gaps = slices.DeleteFunc(c.gaps, func(g gap) bool { return g.served })
 	for _, g := range c.gaps {
 		if g.stopsRun {
@@ -47,7 +44,15 @@ func LoadBroker(argument, version string, nodes int) (*Broker, error) {
 		}
 	}
 	c.reportGaps(make([]bool, len(c.gaps)))
-	return &Broker{c.plan.Broker, c.notes}, nil
+	return &Broker{c.plan.Broker, c.notes, len(written.Faults)+len(written.Failpoints)+len(written.Chaos.Kinds) > 0}, nil
+}
+
+func (c *compiler) addServedVhosts() {
+	c.topology.AddVhost(cmp.Or(c.file.Vhost, "/"))
+	c.topology.AddVhost("/")
+	for vhost, kind := range c.export.vhosts {
+		c.topology.SetDefaultQueueType(vhost, kind)
+	}
 }
 
 // brokerCompiler decodes a scenario, with the version and the number of nodes replaced unless they are zero.

@@ -34,7 +34,7 @@ func (c *compiler) compileChaos() error {
 		kind := name.Kind()
 		targets := slices.DeleteFunc(c.chaosTargets(kind), func(sort []chaosTarget) bool { return len(sort) == 0 })
 		if len(targets) == 0 {
-			c.note("chaos has %s, but nothing in this scenario can suffer it", name)
+			c.note("chaos has %s, but nothing in this scenario can suffer it%s", name, when(c.code.Program != nil && kind.Reach != fault.Connections, " as real code"))
 		} else {
 			c.choices = append(c.choices, chaosChoice{kind, targets})
 		}
@@ -51,7 +51,7 @@ func (c *compiler) chaosTargets(kind *fault.Kind) [][]chaosTarget {
 		leaders = c.leaderTargets()
 	}
 	for _, p := range c.parties {
-		if p.role&kind.Targets != 0 && (kind.Site == "" || slices.Contains(p.sites, kind.Site)) {
+		if c.canSuffer(&p, kind) && (kind.Site == "" || slices.Contains(p.sites, kind.Site)) {
 			clients = append(clients, chaosTarget{p.roleName() + ":" + p.name, fault.Aim{Clients: p.clients}, p.sites})
 		}
 	}
@@ -83,8 +83,10 @@ func (s *Scenario) leaderTargets() (leaders []chaosTarget) {
 func chaosRequest(kind fault.Name) string { return string(kind) + " in chaos" }
 
 func (c *compiler) storesInUse() (database, cache bool) {
-	database = slices.ContainsFunc(c.plan.Producers, func(p app.ProducerConfig) bool { return p.Commit != app.NoCommit })
-	for i := range c.plan.Consumers {
+	for i := range c.plan.Producers {
+		database = database || c.plan.Producers[i].Commit != app.NoCommit && !c.parties[i].real
+	}
+	for i := 0; i < len(c.plan.Consumers) && c.code.Program == nil; i++ {
 		config := &c.plan.Consumers[i]
 		database, cache = database || config.Calls(app.Database), cache || config.Calls(app.Cache)
 	}

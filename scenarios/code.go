@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing/fstest"
 
+	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/scenarios/document"
 )
@@ -47,6 +48,11 @@ func (s Source) Load(code Code) (*Scenario, error) {
 
 // compileHandlers puts the user's handlers in their consumers.
 func (c *compiler) compileHandlers() error {
+	for _, p := range c.own {
+		if p.Name == "" || slices.Contains(checkers.Properties(), p.Name) {
+			return fmt.Errorf("a property of your own needs a name of its own, not %q", p.Name)
+		}
+	}
 	var names []string
 	for i := range c.file.Consumers {
 		names = append(names, c.file.Consumers[i].Config.Name)
@@ -69,5 +75,3 @@ func (c *compiler) compileHandlers() error {
 	}
 	return nil
 }
-
-type Program struct{}

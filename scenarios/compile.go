@@ -39,8 +39,8 @@ func compile(written *file, imported *export, code Code) (*Scenario, error) {
 	c := newCompiler(written, imported)
 	c.code, c.own = code, code.Properties
 	return c.Scenario, inTurn(
-		c.compileBroker, c.compileTopology, c.compileHandlers, c.compileProducers, c.compileConsumers, c.traceWorkload,
-		c.compileSelection, c.compileFaults, c.compileFailpoints, c.compileChaos, c.compileChecks,
+		c.compileBroker, c.compileTopology, c.compileHandlers, c.compileProducers, c.compileConsumers, c.compileProgram, c.traceWorkload,
+		c.compileSelection, c.compileFaults, c.compileFailpoints, c.compileChaos, c.compileChecks, c.checkProgram,
 	)
 }
 
@@ -186,7 +186,7 @@ func usualChecks(lacking map[checkers.Property]string) []checkers.Property {
 }
 
 func (c *compiler) compileChecks() error {
-	lacking := unjudgeable(&c.cast, c.keys > 0)
+	lacking := unjudgeable(&c.cast, c.keys > 0 || c.code.Program != nil)
 	c.check = c.file.Check
 	switch {
 	case c.tree.Get("check") == nil:

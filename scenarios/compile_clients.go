@@ -26,6 +26,7 @@ type party struct {
 	clients []history.ClientID
 	names   []string // of those
 	sites   []trap.Site
+	real    bool // it is played by a Program
 }
 
 func (p *party) roleName() string {

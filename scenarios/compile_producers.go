@@ -30,7 +30,7 @@ type origination struct {
 }
 
 func (c *compiler) compileProducers() error {
-	if len(c.file.Producers) == 0 {
+	if len(c.file.Producers) == 0 && c.code.Program == nil {
 		return c.tree.At("producers").Errorf("the scenario has no producers, so it would test nothing")
 	}
 	c.cast.Clients = []history.Client{{}}

@@ -230,7 +230,7 @@ func (d *draft) avoids(vhost string, kind *draftKind) bool {
 	}
 	meets := make([]bool, len(d.gaps))
 	for _, content := range kind.contents() {
-		d.markGaps(d.topology, d.pathsOf(d.topology, &origination{vhost: vhost, content: content}), meets)
+		markGaps(d.gaps, d.topology, d.pathsOf(d.topology, &origination{vhost: vhost, content: content}), meets)
 	}
 	blocked := false
 	for i, met := range meets {

@@ -74,14 +74,18 @@ func loadWith(from origin, sets []string, code Code) (*Scenario, error) {
 	if isExport(tree) {
 		return nil, tree.Errorf("this is a definitions export, not a scenario; `warren init %s` prints one for it", tree.Source)
 	}
+	return from.compileTree(tree, namesExport, sets, code)
+}
+
+func (o origin) compileTree(tree *document.Node, namesExport origin, sets []string, code Code) (*Scenario, error) {
 	written, imported, err := decode(tree, namesExport, sets)
 	if err != nil {
 		return nil, err
 	}
-	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(from.path), filepath.Ext(from.path)))
+	written.Name = cmp.Or(written.Name, strings.TrimSuffix(filepath.Base(o.path), filepath.Ext(o.path)))
 	s, err := compile(written, imported, code)
 	if err == nil {
-		s.argument, s.sets, s.written = from.argument, sets, tree
+		s.argument, s.sets, s.written = o.argument, sets, tree
 	}
 	return s, err
 }

@@ -45,6 +45,12 @@ type Scenario struct {
 	criteria
 	code Code
 
+	// Only with a Program.
+	simulated   []bool // by producer
+	vhost       string
+	programGaps []gap
+	insists     bool // it lists what to check
+
 	notes      []string
 	undecided  []string // why no run of it can pass
 	unrunnable bool

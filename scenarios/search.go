@@ -178,7 +178,11 @@ func (w *swarm) arm(f *fault.Fault, site trap.Site, at sim.Time) {
 // unaim gives a node's fault a time in place of its site, and a leader if it has no other target.
 func (w *swarm) unaim(f *fault.Fault, at sim.Time) {
 	if w.arm(f, "", at); f.Target == "" {
-		leader := sim.Pick(&w.random, w.leaderTargets())
+		leaders := w.leaderTargets()
+		if len(leaders) == 0 { // a program declares all its queues
+			leaders = append(leaders, w.nodeTarget(1))
+		}
+		leader := sim.Pick(&w.random, leaders)
 		f.Target, f.Aim = leader.name, leader.aim
 	}
 }

@@ -62,15 +62,10 @@ func (t *trial) measure(meter *reports.Meter, readers ...history.Reader) *report
 
 // play simulates the trial, and judges nothing.
 func (t *trial) play(readers ...history.Reader) model.Ending {
-	return model.Run(&t.plan, t.seed, t.unpacking(readers...)...)
-}
-
-// unpacking puts an unpacker before the readers, if any producer packs its messages.
-func (t *trial) unpacking(readers ...history.Reader) []history.Reader {
 	if slices.ContainsFunc(t.plan.Producers, func(p app.ProducerConfig) bool { return p.Batch != nil }) {
-		return []history.Reader{history.NewUnpacker(readers...)}
+		readers = []history.Reader{history.NewUnpacker(readers...)}
 	}
-	return readers
+	return model.Run(&t.plan, t.seed, readers...)
 }
 
 // disciplines returns how each queue orders its messages, if linearizable is checked.

@@ -23,14 +23,14 @@ func (c *compiler) traceWorkload() error {
 		for i := range c.originations {
 			p := c.pathsOf(t, &c.originations[i])
 			maps.Copy(reached, p.queues)
-			c.markGaps(t, p, met)
+			markGaps(c.gaps, t, p, met)
 		}
 	}
 	c.busyQueues = slices.Sorted(maps.Keys(reached))
 	for _, group := range c.cast.Groups {
-		if !reached[group.Queue] {
+		if !reached[group.Queue] && c.code.Program == nil {
 			c.cannotPass("no producer's messages can reach %s, the queue of consumer %s", c.cast.Queues[group.Queue], group.Name)
-			c.markGaps(c.topology, &paths{queues: map[history.QueueID]bool{group.Queue: true}}, met)
+			markGaps(c.gaps, c.topology, &paths{queues: map[history.QueueID]bool{group.Queue: true}}, met)
 		}
 	}
 	c.reportGaps(met)
@@ -44,14 +44,14 @@ func (c *compiler) usualEventBudget() uint64 {
 	return 50_000_000 + 200*uint64(c.cast.Messages)*uint64(max(1, len(c.busyQueues)))*uint64(c.plan.Broker.Nodes)
 }
 
-func (c *compiler) markGaps(t *topology.Topology, p *paths, met []bool) {
-	if len(c.gaps) == 0 {
+func markGaps(gaps []gap, t *topology.Topology, p *paths, met []bool) {
+	if len(gaps) == 0 {
 		return
 	}
 	mark := func(noun, kind string, name topology.Name, matches func(*topology.Binding) bool) {
 		policies := t.PoliciesOf(name, kind)
-		for i := range c.gaps {
-			g := &c.gaps[i]
+		for i := range gaps {
+			g := &gaps[i]
 			met[i] = met[i] || g.isOn(noun, name) && (g.binding == nil || matches(g.binding)) ||
 				slices.ContainsFunc(policies, func(policy topology.Policy) bool { return g.isOn("policy", policy.Name) })
 		}

@@ -99,7 +99,7 @@ type Frame struct {
 	Tag      uint64 // a delivery tag, or a publish's number in a confirm
 	Position uint64
 	Message  Message
-	Args     *Args // nil on the methods that publish or settle messages
+	Args     *Args // nil on the methods that publish or settle messages. A delivery's name its queue, as no bytes do
 }
 
 // AddedHeader returns the header that a delivery has on top of its content's, if the name is not empty.

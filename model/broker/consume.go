@@ -66,6 +66,7 @@ func (ch *channel) consume(args *amqp.Args, flags amqp.Flags) *amqp.Error {
 		return err
 	}
 	sub.site, sub.cancelOnFailover = ch.node.site(q.ID), arguments["x-cancel-on-ha-failover"] == true && q.Type() == topology.Classic
+	sub.args.Queue = q.Name.Name
 	sub.Priority, _ = arguments["x-priority"].(int64)
 	switch {
 	case q.Type() == topology.Stream:
@@ -222,7 +223,7 @@ func (ch *channel) finishGet(r result) {
 	reply := &amqp.Frame{Method: amqp.BasicGetEmpty}
 	if ch.got != nil {
 		reply, ch.got = ch.got, nil
-		reply.Method, reply.Args = amqp.BasicGetOK, &amqp.Args{Messages: r.messages}
+		reply.Method, reply.Args = amqp.BasicGetOK, &amqp.Args{Queue: reply.Args.Queue, Messages: r.messages}
 	}
 	ch.finish(reply, nil)
 }

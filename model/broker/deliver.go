@@ -57,7 +57,11 @@ func (ch *channel) deliver(l *letter) {
 			frame.Flags, frame.Position = frame.Flags|amqp.Counted, uint64(count)
 		}
 	}
-	if l.to.Tag == 0 {
+	if frame.Flags |= amqp.NoAck.When(l.to.NoAck); l.to.Tag == 0 {
+		if frame.Args = new(amqp.Args); s.record.state != nonexistent {
+			q, _ := s.declaration()
+			frame.Args.Queue = q.Name.Name
+		}
 		ch.got = new(frame)
 		return
 	}

@@ -29,6 +29,16 @@ const (
 	Clients = Producers | Consumers
 )
 
+// Reach is what of a client a fault needs a hold on.
+type Reach uint8
+
+// The reaches. Real clients can be given the first, and as commands the second.
+const (
+	Connections Reach = iota
+	Processes
+	Insides
+)
+
 // Kind is one kind of fault.
 type Kind struct {
 	Name      Name
@@ -37,6 +47,7 @@ type Kind struct {
 	TakesDown bool      // it takes a node out of the cluster
 	Kills     bool      // it leaves its target no time to finish anything
 	Silent    bool      // others find out only by timing out
+	Reach     Reach     // how far into a client it must get
 	Options   []string  // the keys that only some kinds take
 
 	cuts         bool // its connections
@@ -66,15 +77,15 @@ var kinds = []*Kind{
 	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
 	{Name: "memory-alarm", Targets: Nodes, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
 	{Name: "disk-alarm", Targets: Nodes, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
-	{Name: "crash-consumer", Targets: Consumers, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
-	{Name: "stop-consumer", Targets: Consumers, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
-	{Name: "pause-consumer", Targets: Consumers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "slow-handler", Targets: Consumers, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
-	{Name: "pause-producer", Targets: Producers, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "crash-producer", Targets: Producers, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
-	{Name: "store-outage", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
-	{Name: "store-timeout", Targets: Databases | Caches, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
-	{Name: "cache-wipe", Targets: Caches, strike: wipeCache, begins: "loses all its keys"},
+	{Name: "crash-consumer", Targets: Consumers, Reach: Processes, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "stop-consumer", Targets: Consumers, Reach: Processes, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
+	{Name: "pause-consumer", Targets: Consumers, Reach: Insides, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "slow-handler", Targets: Consumers, Reach: Insides, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
+	{Name: "pause-producer", Targets: Producers, Reach: Insides, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "crash-producer", Targets: Producers, Reach: Processes, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
+	{Name: "store-outage", Targets: Databases | Caches, Reach: Insides, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
+	{Name: "store-timeout", Targets: Databases | Caches, Reach: Insides, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
+	{Name: "cache-wipe", Targets: Caches, Reach: Insides, strike: wipeCache, begins: "loses all its keys"},
 }
 
 // Choices lists the values.

@@ -104,6 +104,9 @@ func (t *Topology) AddVhost(vhost string) {
 	}
 }
 
+// Vhosts lists the vhosts, in order.
+func (t *Topology) Vhosts() []string { return slices.Sorted(maps.Keys(t.vhosts)) }
+
 // HasVhost reports whether a vhost exists.
 func (t *Topology) HasVhost(vhost string) bool {
 	_, exists := t.vhosts[vhost]

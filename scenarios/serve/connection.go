@@ -10,7 +10,7 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/wire"
-	"github.com/warren/warren/sim"
+	"github.com/warren/warren/sim/history"
 )
 
 const (
@@ -31,7 +31,9 @@ type connection struct {
 	opened  bool
 
 	// Under the server's mutex.
-	model   *sim.Socket[amqp.Frame]
+	model   link
+	silent  bool // the model lets no heartbeat through
+	dropped bool // by the model, with no word to the client
 	blocked bool
 	ended   bool // nothing more will be queued
 	mayRead sync.Cond
@@ -50,15 +52,14 @@ func newConnection(s *Server, socket net.Conn) *connection {
 	return c
 }
 
-func (c *connection) serve(node *broker.Node) {
+func (c *connection) serve(node history.NodeID) {
 	stalled := time.AfterFunc(handshakeTimeout, c.hangUp)
 	var err error
 	c.session, err = wire.Accept(c, c, c.server.profile)
 	var writing sync.WaitGroup
 	c.server.do(func() {
 		if err == nil && !c.ended {
-			c.model = node.Dial(c.server.clients, 0, 0)
-			c.model.Handle(c)
+			c.model = c.server.model.dial(node, c, c.session.Heartbeat)
 		}
 	})
 	writing.Go(c.write)
@@ -80,12 +81,9 @@ func (c *connection) serve(node *broker.Node) {
 	c.server.do(c.forget)
 }
 
-// forget lets go of the buffers, which a timer or a stale slot in the model would otherwise keep for a while.
 func (c *connection) forget() {
 	delete(c.server.connections, c)
-	if c.linger.Stop(); c.model != nil {
-		c.model.Handle(nil)
-	}
+	c.linger.Stop()
 }
 
 var errGoodbye = errors.New("the client has answered the broker's connection.close")
@@ -138,12 +136,8 @@ func (c *connection) handOver() {
 	s := c.server
 	if len(c.arrived) > 0 {
 		s.do(func() {
-			for i := 0; i < len(c.arrived) && !c.ended; i++ {
-				next := &c.arrived[i]
-				if next.content != nil {
-					next.frame.Message.Content = s.cluster.Contents().Add(next.content)
-				}
-				c.model.Send(&next.frame, 0)
+			for i := 0; i < len(c.arrived) && c.model != nil; i++ { // even if it has ended, the client has written them
+				c.model.Send(&c.arrived[i].frame, c.arrived[i].content)
 			}
 		})
 		clear(c.arrived)
@@ -156,8 +150,8 @@ func (c *connection) handOver() {
 	}
 }
 
-// Receive implements sim.Handler.
-func (c *connection) Receive(frame *amqp.Frame) {
+// Deliver implements outside.Peer.
+func (c *connection) Deliver(frame *amqp.Frame, content *amqp.Content) {
 	if frame.Method == amqp.ConnectionBlocked || frame.Method == amqp.ConnectionUnblocked {
 		c.blocked = frame.Method == amqp.ConnectionBlocked
 		c.mayRead.Signal()
@@ -165,17 +159,19 @@ func (c *connection) Receive(frame *amqp.Frame) {
 	if !c.session.Understands(frame.Method) {
 		return
 	}
-	next := parcel{frame: *frame}
-	if id := frame.Message.Content; id != 0 {
-		next.content = c.server.cluster.Contents().Get(id)
-	}
-	if c.push(next); c.replyBytes > mostReplyBytes {
+	if c.push(parcel{*frame, content}); c.replyBytes > mostReplyBytes {
 		c.end()
 	}
 }
 
-// Disconnected implements sim.Handler.
-func (c *connection) Disconnected() { c.end() }
+// Silenced implements outside.Peer.
+func (c *connection) Silenced(silent bool) { c.silent = silent }
+
+// Disconnected implements outside.Peer.
+func (c *connection) Disconnected() {
+	c.dropped = !c.farewell
+	c.end()
+}
 
 func (c *connection) refuse(err *amqp.Error) {
 	if !c.ended {

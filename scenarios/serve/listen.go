@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/warren/warren/sim/history"
 )
 
 // acceptPause is the wait after a failed accept, as when the process is out of file descriptors.
@@ -53,15 +55,7 @@ func closeAll(listeners []net.Listener) (err error) {
 func (s *Server) Serve(ctx context.Context, listeners []net.Listener) error {
 	var accepting sync.WaitGroup
 	for i, listener := range listeners {
-		accepting.Go(func() {
-			for ctx.Err() == nil {
-				if socket, err := listener.Accept(); err == nil {
-					s.accept(i+1, socket)
-				} else if ctx.Err() == nil {
-					time.Sleep(acceptPause)
-				}
-			}
-		})
+		accepting.Go(func() { s.acceptOn(ctx, listener, history.NodeID(i+1)) })
 	}
 	<-ctx.Done()
 	err := closeAll(listeners)
@@ -70,9 +64,19 @@ func (s *Server) Serve(ctx context.Context, listeners []net.Listener) error {
 	return err
 }
 
+func (s *Server) acceptOn(ctx context.Context, listener net.Listener, node history.NodeID) {
+	for ctx.Err() == nil {
+		if socket, err := listener.Accept(); err == nil {
+			s.accept(node, socket)
+		} else if ctx.Err() == nil {
+			time.Sleep(acceptPause)
+		}
+	}
+}
+
 // Pipe returns a connection to a node that needs no port, and so works in testing/synctest's virtual time.
 func (s *Server) Pipe(node int) net.Conn {
 	near, far := net.Pipe()
-	s.accept(node, far)
+	s.accept(history.NodeID(node), far)
 	return near
 }

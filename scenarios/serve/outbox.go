@@ -21,6 +21,7 @@ type outbox struct {
 	writing     []parcel
 	answerBytes int64
 	replyBytes  int64
+	farewell    bool // the last frame queued closes the connection in good order
 	wake        chan struct{}
 }
 
@@ -38,6 +39,7 @@ func (o *outbox) count(p *parcel, sign int64) {
 
 func (o *outbox) push(p parcel) {
 	o.count(&p, 1)
+	o.farewell = p.frame.Method == amqp.ConnectionClose || p.frame.Answers == amqp.ConnectionClose
 	if o.queued = append(o.queued, p); len(o.queued) == 1 {
 		o.wakeWriter()
 	}
@@ -67,15 +69,19 @@ func (c *connection) write() {
 	}
 	beat := time.NewTicker(idle)
 	defer beat.Stop()
-	for ended := false; !ended; {
+	var ended, dropped bool
+	for !ended {
+		beats := false
 		select {
 		case <-c.wake:
 		case <-beat.C:
-			c.session.WriteHeartbeat()
+			beats = true
 		}
 		c.server.mutex.Lock()
-		c.writing, c.queued, ended = c.queued, c.writing, c.ended
-		c.server.mutex.Unlock()
+		c.writing, c.queued, ended, dropped, beats = c.queued, c.writing, c.ended, c.dropped, beats && !c.silent
+		if c.server.mutex.Unlock(); beats {
+			c.session.WriteHeartbeat()
+		}
 		for i := range c.writing {
 			c.session.Write(&c.writing[i].frame, c.writing[i].content)
 		}
@@ -84,16 +90,22 @@ func (c *connection) write() {
 			c.hangUp()
 			return
 		}
-		c.server.do(c.reportWritten)
+		if len(c.writing) > 0 {
+			c.server.do(c.reportWritten)
+		}
 	}
-	c.linger.Reset(lingerTime)
+	if dropped {
+		c.hangUp()
+	} else {
+		c.linger.Reset(lingerTime)
+	}
 }
 
 func (c *connection) reportWritten() {
 	batch, written := c.writing, amqp.Frame{Method: amqp.Written}
 	report := func() {
 		if written.Tag > 0 && !c.ended {
-			c.model.Send(&written, 0)
+			c.model.Send(&written, nil)
 		}
 	}
 	for i := range batch {

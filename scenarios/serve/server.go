@@ -1,4 +1,4 @@
-// Package serve runs the broker model in real time, for real AMQP 0-9-1 clients. It is the only place where the
+// Package serve runs the broker model by a clock, for real AMQP 0-9-1 clients. It is the only place where the
 // model meets goroutines and a wall clock, and must know nothing of what the broker does with a method.
 package serve
 
@@ -9,119 +9,98 @@ import (
 	"time"
 
 	"github.com/warren/warren/model/amqp"
-	"github.com/warren/warren/model/broker"
+	"github.com/warren/warren/model/outside"
 	"github.com/warren/warren/model/version"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
 )
 
-// DefaultMemoryLimit is how many bytes of messages a server holds before it raises the memory alarm.
+// DefaultMemoryLimit is how many bytes of messages a server holds.
 const DefaultMemoryLimit = 2 << 30
 
-const (
-	sweepGrowth   = 32 << 20 // the least that memory grows between two sweeps, when far from its limit
-	sweepInterval = 5 * time.Second
-	alarmInterval = 250 * time.Millisecond // between sweeps while the alarm is up
-)
-
-// Server is a cluster whose clock follows the wall's. Its network and disks take no time, and never fail.
+// Server is a cluster whose clock follows the wall's, or that of the testing/synctest bubble that it is in.
 type Server struct {
 	profile *version.Profile
 	serving sync.WaitGroup
 
 	mutex       sync.Mutex // over the model, and each connection's queue of frames
-	kernel      *sim.Kernel
-	cluster     *broker.Cluster
-	clients     *sim.Process
-	started     time.Time
+	model       backend
+	started     time.Time // zero until its clock starts
 	wake        *time.Timer
 	wakeAt      sim.Time
 	connections map[*connection]bool
 	closed      bool
-
-	memoryLimit int64
-	sweepAbove  int64
-	sweepAt     sim.Time
-	alarmed     bool
 }
 
-// New starts a cluster. Close must follow.
-func New(config broker.Config, memoryLimit int64) *Server {
-	started := time.Now()
-	config.Disk, config.PublishTime, config.Epoch = sim.DiskSpeed{}, 0, amqp.Timestamp(started.Unix())
-	kernel := sim.NewKernel(uint64(started.UnixNano()))
-	network := sim.NewNetwork(kernel, sim.LinkSpeed{BytesPerSecond: math.MaxInt64})
-	s := &Server{
-		profile: config.Topology.Profile(), kernel: kernel, clients: network.NewProcess("clients"),
-		cluster:     broker.NewCluster(config, network, history.NewRecorder(kernel), &amqp.Contents{}),
-		started:     started.Add(-time.Duration(started.Nanosecond())), // so that virtual seconds are the wall's
-		connections: map[*connection]bool{}, memoryLimit: memoryLimit,
-	}
+// backend is the model behind a server.
+type backend interface {
+	advance(to sim.Time)
+	// rest follows all work, and returns when there is next something to do.
+	rest(now sim.Time) (next sim.Time, pending bool)
+	// admit returns the node that a connection to one gets to, or zero if that does not answer.
+	admit(node history.NodeID) history.NodeID
+	dial(node history.NodeID, peer outside.Peer, heartbeat sim.Time) link
+}
+
+// link is the model's end of a connection.
+type link interface {
+	Send(frame *amqp.Frame, content *amqp.Content)
+	Close()
+}
+
+func newServer(profile *version.Profile) *Server {
+	s := &Server{profile: profile, connections: map[*connection]bool{}}
 	s.wake = time.AfterFunc(math.MaxInt64, func() { s.do(func() { s.wakeAt = 0 }) })
-	s.do(func() {})
 	return s
+}
+
+func (s *Server) now() sim.Time {
+	if s.started.IsZero() {
+		return 0
+	}
+	return time.Since(s.started)
 }
 
 // do runs the model up to now, then work, then all that follows from that at once.
 func (s *Server) do(work func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	now := time.Since(s.started)
-	s.kernel.RunUntil(now)
+	now := s.now()
+	s.model.advance(now)
 	work()
-	s.kernel.RunUntil(now)
-	if now >= s.sweepAt || s.cluster.Unswept() > s.sweepAbove {
-		s.sweep(now)
-	}
-	next, pending := s.kernel.Next()
-	if s.alarmed && (!pending || s.sweepAt < next) {
-		next, pending = s.sweepAt, true
-	}
-	if pending && !s.closed && (s.wakeAt == 0 || next < s.wakeAt) {
+	s.model.advance(now)
+	if next, pending := s.model.rest(now); pending && !s.closed && !s.started.IsZero() && (s.wakeAt == 0 || next < s.wakeAt) {
 		s.wakeAt = next
-		s.wake.Reset(next - time.Since(s.started))
+		s.wake.Reset(next - s.now())
 	}
 }
 
-// sweep frees the messages that are gone, and blocks publishers while the rest take too much.
-func (s *Server) sweep(now sim.Time) {
-	s.cluster.Sweep(func(keep func(amqp.ContentID)) {
-		for c := range s.connections {
-			c.listContents(keep)
+// accept serves a client of a node in the background, and reports whether the node answers. Node zero is any that does.
+func (s *Server) accept(node history.NodeID, socket net.Conn) (accepted bool) {
+	s.do(func() {
+		if s.started.IsZero() {
+			s.started = time.Now()
 		}
+		if node = s.model.admit(node); s.closed || node == 0 {
+			_ = socket.Close() // nothing was written
+			return
+		}
+		c := newConnection(s, socket)
+		s.connections[c], accepted = true, true
+		s.serving.Go(func() { c.serve(node) })
 	})
-	held := s.cluster.Contents().Bytes()
-	s.sweepAt, s.sweepAbove = now+sweepInterval, min(held+max(held, sweepGrowth), max(s.memoryLimit, held+s.memoryLimit/16))
-	if over := held > s.memoryLimit; over != s.alarmed {
-		s.alarmed = over
-		s.cluster.Node(1).AddShortage(broker.Memory, map[bool]int{true: 1, false: -1}[over])
-		s.kernel.RunUntil(now)
-	}
-	if s.alarmed {
-		s.sweepAt = now + alarmInterval
-	}
-}
-
-// accept serves a client of a node, in the background.
-func (s *Server) accept(node int, socket net.Conn) {
-	c := newConnection(s, socket)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.closed {
-		_ = socket.Close() // nothing was written
-		return
-	}
-	s.connections[c] = true
-	s.serving.Go(func() { c.serve(s.cluster.Nodes()[node-1]) })
+	return accepted
 }
 
 // Close tells every client that the broker is shutting down, and returns once all are gone.
-func (s *Server) Close() {
+func (s *Server) Close() { s.closeWith((*connection).shutDown) }
+
+func (s *Server) closeWith(end func(*connection)) {
 	s.do(func() {
 		s.closed = true
 		s.wake.Stop()
 		for c := range s.connections {
-			c.shutDown()
+			end(c)
 		}
 	})
 	s.serving.Wait()

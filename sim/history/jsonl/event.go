@@ -84,8 +84,10 @@ func (r *reader) place(e *history.Event, line *Line) error {
 	if line.Queue != "" && needs&aProducer == 0 && e.Kind != history.Confirmed {
 		e.Queue = r.queue(line.Queue)
 	}
-	if e.Branch = e.Queue; line.Branch != nil {
+	if line.Branch != nil {
 		e.Branch = r.branch(*line.Branch)
+	} else if e.Message != 0 {
+		e.Branch = e.Queue
 	}
 	return nil
 }

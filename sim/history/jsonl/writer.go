@@ -57,7 +57,7 @@ func (n *Namer) Line(e *history.Event) Line {
 	if e.Node != 0 {
 		line.Node = e.Node.String()
 	}
-	if e.Branch != e.Queue {
+	if e.Branch != e.Queue && e.Message != 0 {
 		line.Branch = new(n.branch(e.Branch))
 	}
 	if e.Cause != history.NoCause {
