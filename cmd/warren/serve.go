@@ -63,7 +63,7 @@ func (s *serving) run(args []string) error {
 	var command []string
 	flags, dash := s.cmd.Flags(), s.cmd.ArgsLenAtDash()
 	if dash >= 0 {
-		args, command = args[:dash], args[dash:]
+		args, command = args[:dash:dash], args[dash:]
 	}
 	switch {
 	case len(args) > 1 || dash >= 0 && len(command) == 0:

@@ -103,7 +103,13 @@ func (t *Trial) reportDesk() (*Server, error) {
 	}), nil
 }
 
-func (p *Ports) supervise(ctx context.Context, t *Trial, desk *Server, variables []string) error {
+func (p *Ports) supervise(ctx context.Context, t *Trial, desk *Server, variables []string) (err error) {
+	scratch, err := os.MkdirTemp("", "warren-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	variables = append(variables, "WARREN_DIR="+scratch)
 	program := &process{command: p.Command, environment: append(os.Environ(), variables...), output: p.Output, exited: make(chan error, 1)}
 	t.run.Process = program
 	if program.Restart(); program.unstartable != nil {

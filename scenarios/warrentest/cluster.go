@@ -46,7 +46,10 @@ func (c *Cluster) Config() amqp.Config {
 // Dial is for amqp.Config. The hosts n1, n2 and on are the nodes, and any other is the load balancer.
 func (c *Cluster) Dial(_, address string) (net.Conn, error) {
 	host, _, _ := strings.Cut(address, ":")
-	node, _ := topology.ParseNode(host)
+	node, isNode := topology.ParseNode(host)
+	if !isNode {
+		node = 0
+	}
 	random := sim.NewRand(c.seed, callers())
 	time.Sleep(random.Between(time.Millisecond/4, time.Millisecond))
 	return c.trial.Connect(node)

@@ -16,7 +16,10 @@ import (
 func Scenarios(consumer string) *rapid.Generator[Scenario] {
 	return rapid.Custom(func(t *rapid.T) Scenario {
 		version, nodes := rapid.SampledFrom([]string{"4.2", "3.10"}).Draw(t, "version"), rapid.SampledFrom([]int{1, 3}).Draw(t, "nodes")
-		queue := rapid.SampledFrom([]string{"type: classic", "type: quorum, arguments: {x-delivery-limit: 1000000}"}).Draw(t, "queue")
+		queue := "type: quorum, arguments: {x-delivery-limit: 1000000}"
+		if nodes == 1 && !rapid.Bool().Draw(t, "quorum") { // in a cluster, a classic queue whose node is down loses publishes
+			queue = "type: classic"
+		}
 		number := func(label string, most int) int { return rapid.IntRange(1, most).Draw(t, label) }
 		return Parse(fmt.Sprintf(`seeds: 10
 broker: {version: %q, nodes: %d}
