@@ -45,8 +45,16 @@ bench: build
 	$(GO) run ./scenarios/bench .bin/warren .bin/ceiling scenarios/bench
 
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
-conformance:
+conformance: build
 	$(GO) run ./scenarios/conformance/real $(ARGS) scenarios/conformance/transcripts/*.txt
+
+# Runs the examples from a module outside the checkout, and the pika one over the port. PYTHON must have pika.
+examples:
+	$(GO) test ./scenarios/warrentest -tags outside -run 'Outside|Pika' -count=1
+
+# Runs Watermill under chaos, in a module of its own.
+watermill:
+	$(GO) test ./scenarios/warrentest -tags outside -run Watermill -count=1 -v
 
 # Rewrites what is made from the code: some pages of docs/, and the README's story and plot.
 pages:

@@ -93,7 +93,9 @@ func (n *Narrator) eventsOf(witness *checkers.Violation) []numberedEvent {
 		}
 	}
 	// A message that vanishes in flight has no event of its own after the fault that took it.
-	if lastKind := events[max(len(events)-1, 0):]; len(lastKind) > 0 && lastKind[0].Kind <= history.Failed {
+	// Nor has one that a real client acknowledges first.
+	ackedFirst := slices.ContainsFunc(events, func(e numberedEvent) bool { return e.Kind == history.Skipped && isEarlyAck(e.Cause) })
+	if ackedFirst || len(events) > 0 && events[len(events)-1].Kind <= history.Failed {
 		last += 5 * time.Second
 	}
 	for _, e := range n.cluster {

@@ -112,8 +112,11 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 	case history.Called:
 		return describeCall(m, e)
 	case history.Skipped:
-		if e.Cause == history.NotApplied || e.Cause == history.AckedBeforeEffect {
-			return fmt.Sprintf("%s %s without applying it", either(e.Cause == history.NotApplied, "is done with", "acknowledges"), m)
+		if isEarlyAck(e.Cause) {
+			return fmt.Sprintf("%s %s, which it has not applied", either(e.Cause == history.AutoAcked, "takes under auto-ack", "acknowledges"), m)
+		}
+		if e.Cause == history.NotApplied {
+			return fmt.Sprintf("is done with %s without applying it", m)
 		}
 		return fmt.Sprintf("skips %s as %s", m, either(e.Cause == history.StaleVersion, "out of date", "a duplicate"))
 	case history.Errored:
@@ -134,6 +137,10 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
 	}
 	return "still has " + m + either(e.Flags&history.Parked != 0, " set aside", " waiting")
+}
+
+func isEarlyAck(cause history.Cause) bool {
+	return cause == history.AckedBeforeEffect || cause == history.AutoAcked
 }
 
 func describeCall(m string, e *history.Event) string {

@@ -1,5 +1,5 @@
 // Command real holds the model against real RabbitMQ brokers, which it starts on loopback: first the transcripts,
-// then random scripts. `make conformance` runs it.
+// then random scripts. It also has `warren check` judge what a crash of one does. `make conformance` runs it.
 package main
 
 import (
@@ -22,6 +22,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "of the first random script")
 	only     = flag.String("version", "", "use only this version, 3.10 or 4.2")
 	record   = flag.Bool("record", false, "write the real brokers' answers into the transcripts, and do nothing else")
+	warren   = flag.String("warren", ".bin/warren", "the command")
 	parallel = flag.Int("jobs", 16, "play this many cases at once")
 )
 
@@ -61,11 +62,12 @@ func run(ctx context.Context, paths []string) error {
 		return problems
 	}
 	for _, r := range wanted {
-		problems = errors.Join(problems, r.with(ctx, func(real *conformance.Target) error {
+		problems = errors.Join(problems, r.with(ctx, func(n *node) error {
+			real := n.target()
 			if *record {
 				return each(ctx, len(cases), func(i int) error { return real.Record(cases[i]) })
 			}
-			return errors.Join(checkTranscripts(ctx, real, cases), playRandom(ctx, real))
+			return errors.Join(checkTranscripts(ctx, real, cases), playRandom(ctx, real), checkCrashes(ctx, n))
 		}))
 	}
 	for i, t := range transcripts {

@@ -43,39 +43,70 @@ func (r *release) locate() error {
 }
 
 // with runs a throw-away node for as long as use takes.
-func (r *release) with(ctx context.Context, use func(*conformance.Target) error) (err error) {
-	folder, err := os.MkdirTemp("", "warren-conformance-")
-	if err != nil {
+func (r *release) with(ctx context.Context, use func(*node) error) (err error) {
+	n := &node{release: r}
+	if n.folder, err = os.MkdirTemp("", "warren-conformance-"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	ports, err := freePorts(3)
-	if err != nil {
+	defer func() { err = errors.Join(err, os.RemoveAll(n.folder)) }()
+	if n.ports, err = freePorts(3); err != nil {
 		return err
 	}
-	node := exec.Command("sh", "-c", startNode, "start-node", r.script, "conformance", ports[0], folder)
-	node.Env = append(os.Environ(), "PLUGINS=rabbitmq_consistent_hash_exchange", "DIST_PORT="+ports[1], "ERL_EPMD_PORT="+ports[2])
-	if err := node.Start(); err != nil {
+	defer func() { err = errors.Join(err, n.kill(), n.shell(". ./env; sleep 1; epmd -kill")) }()
+	if err := n.start(ctx); err != nil {
 		return err
 	}
-	defer func() {
-		stop := exec.Command("sh", "-c", `kill -9 "$(cat pid)"; . ./env; sleep 1; epmd -kill`)
-		stop.Dir = folder
-		err = errors.Join(err, stop.Run())
-		_ = node.Process.Kill() // in case it never wrote its pid
-		_ = node.Wait()         // it has been killed
-	}()
-	connect := func() (net.Conn, error) { return net.Dial("tcp", "127.0.0.1:"+ports[0]) }
+	return use(n)
+}
+
+// node is one real broker, and the folder with its data.
+type node struct {
+	*release
+	folder  string
+	ports   []string // for clients, other nodes and the port mapper
+	process *exec.Cmd
+}
+
+func (n *node) connect() (net.Conn, error) { return net.Dial("tcp", "127.0.0.1:"+n.ports[0]) }
+
+func (n *node) target() *conformance.Target {
+	return &conformance.Target{Version: n.version, Connect: n.connect, Pause: 15 * time.Millisecond, RaftPause: 60 * time.Millisecond}
+}
+
+func (n *node) start(ctx context.Context) error {
+	process := exec.Command("sh", "-c", startNode, "start-node", n.script, "conformance", n.ports[0], n.folder)
+	process.Env = append(os.Environ(), "PLUGINS=rabbitmq_consistent_hash_exchange", "DIST_PORT="+n.ports[1], "ERL_EPMD_PORT="+n.ports[2])
+	if err := process.Start(); err != nil {
+		return err
+	}
+	n.process = process
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		socket, err := connect()
+		socket, err := n.connect()
 		if err == nil {
-			_ = socket.Close() // nothing was written
-			return use(&conformance.Target{Version: r.version, Connect: connect, Pause: 15 * time.Millisecond, RaftPause: 60 * time.Millisecond})
+			return socket.Close()
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
-			return fmt.Errorf("RabbitMQ %s did not start from %s: %w", r.version, filepath.Clean(r.script), err)
+			return fmt.Errorf("RabbitMQ %s did not start from %s: %w", n.version, filepath.Clean(n.script), err)
 		}
 	}
+}
+
+// kill ends the node as a crash does.
+func (n *node) kill() error {
+	if n.process == nil {
+		return nil
+	}
+	err := n.shell(`kill -9 "$(cat pid)"`)
+	_ = n.process.Process.Kill() // in case it never wrote its pid
+	_ = n.process.Wait()         // it has been killed
+	n.process = nil
+	return err
+}
+
+func (n *node) shell(script string) error {
+	cmd := exec.Command("sh", "-c", script)
+	cmd.Dir = n.folder
+	return cmd.Run()
 }
 
 func freePorts(count int) ([]string, error) {
