@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance pages portable planted soak browser
+.PHONY: build demo test lint bench conformance pages portable planted soak browser examples watermill
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -32,8 +32,8 @@ soak:
 	$(GO) test ./scenarios -tags soak -run Soak -count=1 -timeout 60m -v
 
 lint: $(LINT)
-	$(GO) vet -tags portable,planted,soak,browser ./...
-	$(LINT) run --build-tags portable,planted,soak,browser
+	$(GO) vet -tags portable,planted,soak,browser,outside ./...
+	$(LINT) run --build-tags portable,planted,soak,browser,outside
 
 # Built apart from the module, so that its requirements stay out of go.mod.
 $(LINT):

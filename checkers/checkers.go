@@ -154,7 +154,7 @@ func (s *Suite) Judge(complete bool) Judgement {
 	var gaveUp string
 	for i, c := range s.checkers {
 		if c != nil && (complete || !properties[i].needsEnd) {
-			found := findings{property: properties[i].name}
+			found := findings{property: properties[i].name, clientsOnly: s.ledger.cast.ClientsOnly}
 			c.conclude(&found)
 			slices.SortFunc(found.list, func(a, b Violation) int {
 				return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Cause, b.Cause))
@@ -167,11 +167,15 @@ func (s *Suite) Judge(complete bool) Judgement {
 
 // findings gathers one property's breaches by queue and cause.
 type findings struct {
-	property Property
-	list     []Violation
-	index    map[findingKey]int
-	gaveUp   string
+	property    Property
+	list        []Violation
+	index       map[findingKey]int
+	gaveUp      string
+	clientsOnly bool
 }
+
+// byElimination are the causes that stand when no event of the broker gives another.
+var byElimination = []history.Cause{history.PublishLost, history.NotRouted, history.RoutedTwice, history.ConcurrentWorkers}
 
 type findingKey struct {
 	queue history.QueueID
@@ -180,7 +184,9 @@ type findingKey struct {
 
 // add counts a breach, or v.Count of them if that is set.
 func (f *findings) add(v Violation) {
-	v.Property, v.Count = f.property, max(v.Count, 1)
+	if v.Property, v.Count = f.property, max(v.Count, 1); f.clientsOnly && slices.Contains(byElimination, v.Cause) {
+		v.Cause = history.NoCause
+	}
 	key := findingKey{v.Queue, v.Cause}
 	if i, seen := f.index[key]; seen {
 		f.list[i].Count += v.Count

@@ -208,7 +208,11 @@ func (r *Result) writeFigures(p *page) {
 	for _, name := range slices.Sorted(maps.Keys(r.Queues)) {
 		q := r.Queues[name]
 		latency := fmt.Sprintf(", latency %s on average and %s at p99", roughTime(q.MeanLatencyMS), roughTime(q.P99LatencyMS))
-		p.line("  %s: peak backlog %s%s", name, english.Sprint(q.PeakBacklog), when(q.P99LatencyMS > 0, latency))
+		if r.recorded && q.PeakBacklog == 0 { // it has no events of the broker's
+			p.line("  %s: no backlog on record%s", name, when(q.P99LatencyMS > 0, latency))
+		} else {
+			p.line("  %s: peak backlog %s%s", name, english.Sprint(q.PeakBacklog), when(q.P99LatencyMS > 0, latency))
+		}
 	}
 	p.line("  digest %s", r.Digest)
 }

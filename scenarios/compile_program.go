@@ -55,7 +55,7 @@ func (c *compiler) compileProgram() error {
 	for i := range c.cast.Groups {
 		g := &c.cast.Groups[i]
 		if g.Share, g.Own = 0, 0; g.Stream {
-			g.Share = history.MaxQueues - history.QueueID(i)
+			g.Share = outside.ShareOf(i)
 		}
 	}
 	return c.openToClients()

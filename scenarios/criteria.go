@@ -98,9 +98,9 @@ func (c *criteria) judgeLog(seed uint64, log *history.Log, readers ...history.Re
 }
 
 // tellLog gives violations their stories from the history that they were found in.
-func tellLog(log *history.Log, violations []*reports.Violation) {
+func tellLog(log *history.Log, violations []*reports.Violation, everyFault bool) {
 	if len(violations) > 0 {
-		narrator := reports.NewNarrator(&log.Cast, violations, violations[0].Shrunk != nil)
+		narrator := reports.NewNarrator(&log.Cast, violations, everyFault)
 		narrator.Read(log.Events)
 		narrator.Tell()
 	}

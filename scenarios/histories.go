@@ -76,7 +76,7 @@ func CheckHistory(source string, from io.Reader) (*reports.Result, error) {
 		brief.Notes, brief.Undecided = append(brief.Notes, sharedQueues(&log.Cast)...), append(brief.Undecided, untested(c, log, run)...)
 	}
 	result := tally.Result(brief, nil)
-	tellLog(log, result.Violations)
+	tellLog(log, result.Violations, false)
 	return result, nil
 }
 
@@ -87,6 +87,9 @@ func lackedBy(log *history.Log) map[checkers.Property]string {
 		for _, property := range []checkers.Property{checkers.Idempotent, checkers.KeyOrder, checkers.NoPhantom} {
 			lacking[property] = "nothing is applied"
 		}
+	}
+	if log.Cast.ClientsOnly {
+		lacking[checkers.Backlog] = "nothing is enqueued"
 	}
 	if log.Cast.Disciplines == nil {
 		lacking[checkers.Linearizable] = "only the history of a simulation that checks it has every frame"

@@ -236,6 +236,6 @@ func (r *programRuns) explain(ctx context.Context, v *reports.Violation) (err er
 			}
 		}
 	}
-	tellLog(log, []*reports.Violation{v})
+	tellLog(log, []*reports.Violation{v}, true) // a program's parts share a process
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"warren": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"warren": main, "shop": shop}) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

@@ -23,6 +23,9 @@ func (e *Env) AddOutsider(process *sim.Process, outsider Outsider) *Client {
 	return c
 }
 
+// IsOutsider reports whether there is a client, and it is a real one. Its simulated process is shared, and never dies.
+func (c *Client) IsOutsider() bool { return c != nil && c.outsider != nil }
+
 // Pass is for an outsider: it reports whether a frame in flight at a site gets through.
 func (c *Client) Pass(site trap.Site, message history.MessageID) bool { return c.pass(site, message) }
 

@@ -107,7 +107,7 @@ func (s *strike) spring(at trap.Passage) (cut bool) {
 		s.begin(at.Message)
 		return kind.cuts
 	}
-	if cut = kind.Kills && onPasser && at.Site != trap.Confirmed; cut {
+	if cut = kind.Kills && onPasser && at.Site != trap.Confirmed; cut && !s.client.IsOutsider() {
 		s.process().Doom()
 	}
 	s.kernel().NewTimer(func() { s.begin(at.Message) }).SetAfter(0)

@@ -29,6 +29,7 @@ type group struct {
 	client     history.ClientID
 	party      *party
 	subscribed bool
+	filters    bool // it asks a stream for only some messages
 	reports    bool // it has reported an effect
 	awaited    int  // messages that it has acknowledged, and neither applied nor passed on
 }
@@ -67,6 +68,9 @@ func (r *Run) addGroup(index int, client history.ClientID, p *party) *group {
 	return g
 }
 
+// ShareOf returns the Share of a group that reads a stream: far above any queue that a program declares.
+func ShareOf(group int) history.QueueID { return history.MaxQueues - history.QueueID(group) }
+
 // groupOf notes that a link consumes a queue. It returns nil if there is no such queue.
 func (l *Link) groupOf(queue string) *group {
 	r, name := l.run, topology.Name{Vhost: l.vhost, Name: queue}
@@ -75,13 +79,17 @@ func (l *Link) groupOf(queue string) *group {
 		return nil
 	}
 	if cast := &r.log.Cast; r.byQueue[id] == nil {
-		if len(cast.Clients) == math.MaxUint16 || id >= history.MaxQueues/2 {
+		if len(cast.Clients) >= history.MaxQueues/2 || id >= history.MaxQueues/2 {
 			r.Kernel().Abandon("had more queues than a history can")
 			return nil
 		}
 		t, _ := r.Cluster().Node(l.node).Topology()
 		q, _ := t.QueueByID(id)
-		cast.Groups = append(cast.Groups, history.Group{Name: r.config.Label(name), Queue: id, Stream: q != nil && q.Type() == topology.Stream})
+		found := history.Group{Name: r.config.Label(name), Queue: id, Stream: q != nil && q.Type() == topology.Stream}
+		if found.Stream {
+			found.Share = ShareOf(len(cast.Groups))
+		}
+		cast.Groups = append(cast.Groups, found)
 		cast.Clients = append(cast.Clients, history.Client{Name: r.config.Label(name), Group: len(cast.Groups) - 1})
 		r.addGroup(len(cast.Groups)-1, history.ClientID(len(cast.Clients)-1), r.program)
 	}

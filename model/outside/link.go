@@ -29,7 +29,6 @@ type Link struct {
 	parties   []*party // whose parts it has played
 
 	silent, blocked, leaving bool
-	struck, killed           bool // by a fault, at the site that it is passing
 }
 
 // channel is what a client has to remember of one of its channels.
@@ -72,12 +71,12 @@ func (l *Link) pass(p *party, site trap.Site, m *message) bool {
 	if l.socket.Closed() {
 		return true
 	}
-	l.run.passing, l.struck, l.killed = l, false, false
-	p.client.Pass(site, m.id)
-	if l.run.passing = nil; l.killed && site.InFlight() {
+	l.run.passing = l
+	passes := p.client.Pass(site, m.id)
+	if l.run.passing = nil; !passes {
 		l.socket.Reset()
 	}
-	return !l.struck && !l.killed
+	return passes
 }
 
 // Send takes a frame that the client has written, even if the connection has died meanwhile.
@@ -108,7 +107,9 @@ func (l *Link) Send(frame *amqp.Frame, content *amqp.Content) {
 	case amqp.TxRollback:
 		l.channel(frame.Channel).rollBack()
 	case amqp.BasicConsume, amqp.BasicGet:
-		l.groupOf(frame.Args.Queue)
+		if g := l.groupOf(frame.Args.Queue); g != nil && frame.Args.Arguments.Has("x-stream-filter") {
+			g.filters = true
+		}
 	case amqp.Written:
 		l.socket.Send(frame, 0)
 		return

@@ -114,6 +114,13 @@ func (c *completion) completeSend(e *history.Event, m *message) {
 	for _, f := range m.forwards {
 		owes.addForward(f)
 	}
+	for _, queue := range slices.Sorted(maps.Keys(owes)) { // the scenario's own readers are in the routes already
+		if g := c.byQueue[queue]; g != nil && g.party == c.program && cast.Groups[g.index].Stream && !g.filters {
+			share := cast.Groups[g.index].ShareOf(queue)
+			owes[share] = history.Debt{Queue: share}
+			owes.split(queue, share)
+		}
+	}
 	var route history.Route
 	for _, branch := range slices.Sorted(maps.Keys(owes)) {
 		route = append(route, owes[branch])

@@ -65,6 +65,9 @@ func (r *Run) countDelivery(d *delivery) {
 	}
 }
 
+// Stopped reports whether the run is to go no further before its End.
+func (r *Run) Stopped() bool { return r.livelocked && !r.ended || r.Kernel().Abandoned() != "" }
+
 // Advance runs the world up to a time.
 func (r *Run) Advance(to sim.Time) {
 	kernel := r.Kernel()
@@ -76,7 +79,7 @@ func (r *Run) Advance(to sim.Time) {
 		if !r.quiet && kernel.Quiet() {
 			r.quiet, r.quietAt = true, kernel.Now()
 		}
-		if kernel.Abandoned() != "" {
+		if r.Stopped() {
 			return
 		}
 		if !pending || next > to {
@@ -112,7 +115,7 @@ func (l *Link) awaitsConfirms() (count int) {
 
 // Left returns how much longer the run must go on if nothing more happens. When that is nothing, call End.
 func (r *Run) Left(waits Waits, state State) sim.Time {
-	if r.livelocked || r.Kernel().Abandoned() != "" {
+	if r.Stopped() {
 		return 0
 	}
 	if !r.world.Apps.Calm() {

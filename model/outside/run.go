@@ -183,7 +183,7 @@ func (p *party) links() []*Link {
 
 func (p *party) Sockets() (sockets []*sim.Socket[amqp.Frame]) {
 	for _, l := range p.links() {
-		sockets, l.struck = append(sockets, l.socket), true
+		sockets = append(sockets, l.socket)
 	}
 	return sockets
 }
@@ -191,12 +191,7 @@ func (p *party) Sockets() (sockets []*sim.Socket[amqp.Frame]) {
 func (p *party) HasMessages() bool { return slices.ContainsFunc(p.links(), (*Link).hasMessages) }
 
 // Crash leaves the connections to end as the process does, so that what it had written still arrives.
-func (p *party) Crash() {
-	if l := p.run.passing; l != nil {
-		l.killed = true
-	}
-	p.run.Process.Kill()
-}
+func (p *party) Crash() { p.run.Process.Kill() }
 
 func (p *party) Stop() { p.run.Process.Terminate() }
 

@@ -46,7 +46,7 @@ func (t *Trial) rest(sim.Time) (sim.Time, bool) {
 		kernel.Abandon(fmt.Sprintf("published over %d MiB, all of which it has to keep", t.memoryLimit>>20))
 	}
 	next, pending := kernel.Next()
-	return next, pending && kernel.Abandoned() == ""
+	return next, pending && !t.run.Stopped()
 }
 
 func (t *Trial) admit(node history.NodeID) history.NodeID { return t.run.Admit(node) }

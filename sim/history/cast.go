@@ -17,6 +17,8 @@ type Cast struct {
 	Disciplines []Discipline // by queue; nil unless the history has every frame and every call to a store
 	Messages    int          // a hint of the greatest MessageID
 
+	ClientsOnly bool // the history has none of the broker's inner events, and so explains little
+
 	// What real applications call their messages, by MessageID, and each producer's keys. Those without go by number.
 	MessageNames []string
 	KeyNames     map[ClientID][]string

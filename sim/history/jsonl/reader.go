@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -158,6 +159,7 @@ func (r *reader) finish() error {
 	if r.cast.Messages = len(r.cast.MessageNames) - 1; r.cast.Disciplines != nil {
 		r.cast.Disciplines = append(r.cast.Disciplines, make([]history.Discipline, len(r.cast.Queues)-len(r.cast.Disciplines))...)
 	}
+	r.cast.ClientsOnly = !slices.ContainsFunc(r.log.Events, func(e history.Event) bool { return e.Kind == history.QueueUp || e.Kind == history.Enqueued })
 	if err := r.attribute(); err != nil {
 		return err
 	}
