@@ -60,12 +60,11 @@ func newLedger() ledger {
 	return ledger{byQueue: map[history.QueueID]*group{}, standings: map[standingKey]*standing{}, once: map[string]bool{}}
 }
 
-func (r *Run) addGroup(index int, client history.ClientID, p *party) *group {
+func (r *Run) addGroup(index int, client history.ClientID, p *party) {
 	g := &group{index: index, queue: r.log.Cast.Groups[index].Queue, client: client, party: p}
 	if r.groups = append(r.groups, g); r.byQueue[g.queue] == nil {
 		r.byQueue[g.queue] = g
 	}
-	return g
 }
 
 // ShareOf returns the Share of a group that reads a stream: far above any queue that a program declares.
