@@ -40,9 +40,10 @@ $(LINT):
 	GOBIN="$(CURDIR)/.bin" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv .bin/golangci-lint $@
 
+# Takes some minutes. ARGS='-rows single' measures only that row.
 bench: build
 	$(GO) build -o .bin/ ./scenarios/bench/ceiling
-	$(GO) run ./scenarios/bench .bin/warren .bin/ceiling scenarios/bench
+	$(GO) run ./scenarios/bench $(ARGS)
 
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
 conformance:

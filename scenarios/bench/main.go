@@ -1,77 +1,61 @@
-// Command bench times the warren command on one core, beside an event loop that does nothing else,
-// and prints the ratios. Run it with make bench.
+// Command bench measures the warren command, and prints each figure beside its target. Run it with make bench.
+// It must know Warren only as a user does: by its command line, its files and its output.
 package main
 
 import (
-	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 )
-
-const rounds = 3
-
-var benchmarks = []struct {
-	file  string
-	seeds int
-}{{"single.yaml", 1}, {"mirrored.yaml", 1}, {"failover.yaml", 2000}}
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 4 {
-		log.Fatal("usage: bench WARREN CEILING FOLDER")
-	}
-	warren, ceiling, folder := os.Args[1], os.Args[2], os.Args[3]
-
-	// Taking turns spreads any drift in the machine's speed over all of them.
-	var ceilings []float64
-	rates, seconds := make([][]float64, len(benchmarks)), make([][]float64, len(benchmarks))
-	for range rounds {
-		output, _ := onOneCore(ceiling)
-		rate, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
-		if err != nil {
-			log.Fatal(err)
-		}
-		ceilings = append(ceilings, rate)
-		for i, b := range benchmarks {
-			output, took := onOneCore(warren, "run", filepath.Join(folder, b.file), "--seeds", strconv.Itoa(b.seeds), "--jobs", "1", "--json")
-			rates[i], seconds[i] = append(rates[i], messagesApplied(output)/took), append(seconds[i], took)
-		}
-	}
-
-	fmt.Printf("%-16s %12s %10s %9s\n", "", "messages/s", "of ceiling", "seeds/s")
-	fmt.Printf("%-16s %12.0f\n", "empty event loop", median(ceilings))
-	for i, b := range benchmarks {
-		ratio := fmt.Sprintf("1/%.1f", median(ceilings)/median(rates[i]))
-		fmt.Printf("%-16s %12.0f %10s %9.1f\n", b.file, median(rates[i]), ratio, float64(b.seeds)/median(seconds[i]))
+	var l lab
+	flag.StringVar(&l.warren, "warren", ".bin/warren", "the command to measure")
+	flag.StringVar(&l.ceiling, "ceiling", ".bin/ceiling", "the empty event loop")
+	flag.StringVar(&l.scenarios, "scenarios", "scenarios/bench", "the `folder` of single.yaml and the like")
+	flag.StringVar(&l.scratch, "keep", "", "generate the inputs in this `folder`, and leave them there")
+	pattern := flag.String("rows", ".*", "measure only the rows whose whole name matches this `regexp`")
+	flag.Parse()
+	if err := measureRows(&l, *pattern); err != nil {
+		log.Fatal("bench: ", err)
 	}
 }
 
-func onOneCore(program string, args ...string) (output []byte, seconds float64) {
-	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
-	start := time.Now()
-	output, err := cmd.Output()
+func measureRows(l *lab, pattern string) error {
+	names, err := regexp.Compile("^(?:" + pattern + ")$")
 	if err != nil {
-		log.Fatalf("%s: %v", cmd, err)
+		return err
 	}
-	return output, time.Since(start).Seconds()
-}
+	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !names.MatchString(r.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no row is named %q", pattern)
+	}
+	if l.scratch == "" {
+		if l.scratch, err = os.MkdirTemp("", "warren-bench"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(l.scratch) }() // the system clears its own in time
+	}
+	if err := os.MkdirAll(l.scratch, 0o755); err != nil {
+		return err
+	}
 
-func messagesApplied(output []byte) float64 {
-	var result struct {
-		Scenarios []struct{ Messages struct{ Applied float64 } }
+	const layout = "%-11s %-46s %9s  %-16s %-7s %s\n"
+	fmt.Printf(layout, "row", "work", "figure", "target", "", "from")
+	for _, r := range chosen {
+		l.row = r.name
+		f, verdict := r.measure(l), "MISSED"
+		if l.err != nil {
+			return fmt.Errorf("%s: %w", r.name, l.err)
+		}
+		if f.met {
+			verdict = "met"
+		}
+		fmt.Printf(layout, r.name, r.work, f.value, f.target, verdict, f.from)
 	}
-	if err := json.Unmarshal(output, &result); err != nil {
-		log.Fatal(err)
-	}
-	return result.Scenarios[0].Messages.Applied
+	return nil
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

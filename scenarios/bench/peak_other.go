@@ -1,0 +1,7 @@
+//go:build !unix
+
+package main
+
+import "os"
+
+func peakBytes(*os.ProcessState) float64 { return 0 }
