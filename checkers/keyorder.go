@@ -17,7 +17,7 @@ var (
 // in the order first sent. A message can become owed after its effect, so it judges at the end.
 type keyOrder struct {
 	*ledger
-	effects [][]firstEffect // by group, in the order they happened
+	effects []sequence[firstEffect] // by group, in the order they happened
 
 	shelved, failed []history.MessageSet // by group
 }
@@ -32,7 +32,7 @@ type firstEffect struct {
 
 func newKeyOrder(l *ledger) checker {
 	groups := len(l.groups)
-	return &keyOrder{l, make([][]firstEffect, groups), make([]history.MessageSet, groups), make([]history.MessageSet, groups)}
+	return &keyOrder{l, make([]sequence[firstEffect], groups), make([]history.MessageSet, groups), make([]history.MessageSet, groups)}
 }
 
 func (c *keyOrder) observe(e *history.Event) {
@@ -43,7 +43,7 @@ func (c *keyOrder) observe(e *history.Event) {
 	case e.Kind == history.Errored:
 		c.failed[index].Add(e.Message)
 	case c.isFirstEffect && c.groupOf(e).Effect != history.NoEffect:
-		c.effects[index] = append(c.effects[index], c.describe(e, index))
+		c.effects[index].add(c.describe(e, index))
 	}
 }
 
@@ -58,17 +58,18 @@ func (c *keyOrder) describe(e *history.Event, group int) firstEffect {
 func (c *keyOrder) conclude(found *findings) {
 	for index, effects := range c.effects {
 		var leaders keyTable // one more than the index of the effect that was sent last
-		for i, effect := range effects {
+		for i := range effects.len() {
+			effect := effects.at(i)
 			m := &c.messages[effect.message]
 			if !m.owed {
 				continue
 			}
 			leader := leaders.at(m)
-			if *leader == 0 || c.messages[effects[*leader-1].message].order < m.order {
+			if *leader == 0 || c.messages[effects.at(int(*leader-1)).message].order < m.order {
 				*leader = uint32(i + 1)
 				continue
 			}
-			ahead := effects[*leader-1]
+			ahead := effects.at(int(*leader - 1))
 			c.counts.Reordered++
 			found.add(Violation{
 				Queue: c.cast.Groups[index].Queue, Cause: whyLate(effect, ahead),

@@ -18,7 +18,7 @@ func (s *site) noteLeftBehind(old history.NodeID, heir *mirror) {
 	mine := s.record.mirrors[slices.IndexFunc(s.record.mirrors, func(m holder) bool { return m.id == heir.id })]
 	for i := range held {
 		switch entry := &held[i]; {
-		case heir.entries.find(entry.Seq) != nil:
+		case heir.entries.has(entry.Seq):
 		case entry.Seq < mine.since && !mine.synced:
 			s.note(history.LeftBehind, entry, history.UnsyncedMirrorPromoted)
 		default:

@@ -16,7 +16,7 @@ import (
 type mirror struct {
 	site      *site
 	id        uint32
-	entries   numbered[queue.Entry]
+	entries   archive
 	publishes []deque.Deque[letter] // by the node they came from, waiting for the master's word
 }
 
@@ -46,14 +46,14 @@ func (m *mirror) open(l *letter) {
 }
 
 func (m *mirror) add(entry *queue.Entry) {
-	*m.entries.add(entry.Seq) = *entry
+	m.entries.add(entry)
 	m.site.store.add(entry)
 }
 
 func (m *mirror) replace(entries []queue.Entry) {
-	m.entries = numbered[queue.Entry]{}
+	m.entries = archive{}
 	for i := range entries {
-		*m.entries.add(entries[i].Seq) = entries[i]
+		m.entries.add(&entries[i])
 	}
 	m.site.store.replace(entries)
 	m.site.store.edited()

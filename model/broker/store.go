@@ -13,8 +13,8 @@ type store struct {
 	node     *Node
 	site     *site
 	journal  *sim.Journal[storeEdit]
-	saved    numbered[queue.Entry] // what the synced part of the journal adds up to
-	newest   uint64                // the greatest Seq ever saved
+	saved    archive // what the synced part of the journal adds up to
+	newest   uint64  // the greatest Seq ever saved
 	used     bool
 	hasLarge bool // among what is buffered is a message that goes where nothing syncs
 	clean    bool // it was closed in order, so its redelivered flags can be trusted
@@ -86,7 +86,7 @@ func (s *store) erase() {
 	if s.used {
 		s.journal.LosePower()
 		s.stopWaiting()
-		s.saved, s.used, s.clean = numbered[queue.Entry]{}, false, false
+		s.saved, s.used, s.clean = archive{}, false, false
 	}
 }
 
@@ -150,12 +150,12 @@ func (s *store) answer(w flushWaiter) {
 func (s *store) save(edit *storeEdit) {
 	switch edit.kind {
 	case addEntry:
-		*s.saved.add(edit.entry.Seq) = edit.entry
+		s.saved.add(&edit.entry)
 		s.newest = edit.entry.Seq
 	case removeEntry:
 		s.saved.remove(edit.entry.Seq)
 	case removeAll:
-		s.saved, s.newest = numbered[queue.Entry]{}, 0
+		s.saved, s.newest = archive{}, 0
 	}
 }
 

@@ -13,10 +13,10 @@ func TestADequeAgreesWithASlice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var d deque.Deque[int]
 		var model []int
-		last := 0
+		last, most := 0, rapid.SampledFrom([]int{9, 3000}).Draw(t, "most") // the second takes it over several blocks
 		t.Repeat(map[string]func(*rapid.T){
 			"push": func(t *rapid.T) {
-				for range rapid.IntRange(1, 9).Draw(t, "count") {
+				for range rapid.IntRange(1, most).Draw(t, "count") {
 					last++
 					d.Push(last)
 					model = append(model, last)
@@ -38,6 +38,13 @@ func TestADequeAgreesWithASlice(t *testing.T) {
 				every := rapid.IntRange(2, 5).Draw(t, "every")
 				d.DeleteFunc(func(n *int) bool { return *n%every == 0 })
 				model = slices.DeleteFunc(model, func(n int) bool { return n%every == 0 })
+			},
+			"clone": func(*rapid.T) {
+				old := d
+				d = old.Clone()
+				for item := range old.All() {
+					*item = 0
+				}
 			},
 			"": func(t *rapid.T) {
 				var got []int
