@@ -16,21 +16,10 @@ type Time = time.Duration
 type Kernel struct {
 	now        Time
 	seed       uint64
-	agenda     []appointment // a binary heap
-	booked     uint64        // appointments ever made; breaks ties in booking order
+	agenda     agenda
 	steps      uint64
 	foreground int // appointments that hold the run open
 	abandoned  string
-}
-
-type appointment struct {
-	at    Time
-	order uint64
-	timer *Timer
-}
-
-func (a *appointment) before(b *appointment) bool {
-	return a.at < b.at || a.at == b.at && a.order < b.order
 }
 
 // NewKernel returns a kernel at time zero whose random streams derive from seed.
@@ -56,21 +45,24 @@ func (k *Kernel) Abandoned() string { return k.abandoned }
 
 // Next returns when the next timer is due, if any is set.
 func (k *Kernel) Next() (Time, bool) {
-	if len(k.agenda) == 0 {
-		return 0, false
+	if next := k.agenda.first(); next != nil {
+		return next.at, true
 	}
-	return k.agenda[0].at, true
+	return 0, false
 }
 
 // Step advances to the next timer and fires it. It reports whether there was one.
 func (k *Kernel) Step() bool {
-	if len(k.agenda) == 0 {
+	next := k.agenda.first()
+	if next == nil {
 		return false
 	}
-	timer := k.agenda[0].timer
-	k.now = k.agenda[0].at
+	timer := next.timer
+	k.now = next.at
 	k.steps++
-	k.remove(0)
+	if k.agenda.remove(timer); !timer.background {
+		k.foreground--
+	}
 	if timer.owner != nil && timer.owner.frozen {
 		timer.overdue = true
 		timer.owner.overdue = append(timer.owner.overdue, timer)
@@ -82,67 +74,8 @@ func (k *Kernel) Step() bool {
 
 // RunUntil fires every timer due by the deadline and leaves the clock there.
 func (k *Kernel) RunUntil(deadline Time) {
-	for len(k.agenda) > 0 && k.agenda[0].at <= deadline {
+	for at, isSet := k.Next(); isSet && at <= deadline; at, isSet = k.Next() {
 		k.Step()
 	}
 	k.now = max(k.now, deadline)
-}
-
-func (k *Kernel) book(timer *Timer, at Time) {
-	k.booked++
-	a := appointment{max(at, k.now), k.booked, timer}
-	if timer.place == 0 {
-		if !timer.background {
-			k.foreground++
-		}
-		k.agenda = append(k.agenda, a)
-		k.siftUp(len(k.agenda)-1, a)
-		return
-	}
-	k.replace(timer.place-1, a)
-}
-
-func (k *Kernel) remove(i int) {
-	timer := k.agenda[i].timer
-	timer.place = 0
-	if !timer.background {
-		k.foreground--
-	}
-	last := len(k.agenda) - 1
-	a := k.agenda[last]
-	k.agenda = k.agenda[:last]
-	if i < last {
-		k.replace(i, a)
-	}
-}
-
-func (k *Kernel) replace(i int, a appointment) {
-	if i > 0 && a.before(&k.agenda[(i-1)/2]) {
-		k.siftUp(i, a)
-		return
-	}
-	agenda := k.agenda
-	for child := 2*i + 1; child < len(agenda); child = 2*i + 1 {
-		if child+1 < len(agenda) && agenda[child+1].before(&agenda[child]) {
-			child++
-		}
-		if !agenda[child].before(&a) {
-			break
-		}
-		k.put(i, agenda[child])
-		i = child
-	}
-	k.put(i, a)
-}
-
-func (k *Kernel) siftUp(i int, a appointment) {
-	for ; i > 0 && a.before(&k.agenda[(i-1)/2]); i = (i - 1) / 2 {
-		k.put(i, k.agenda[(i-1)/2])
-	}
-	k.put(i, a)
-}
-
-func (k *Kernel) put(i int, a appointment) {
-	k.agenda[i] = a
-	a.timer.place = i + 1
 }

@@ -14,7 +14,7 @@ func TestTimersFireByTimeAndThenInTheOrderSet(t *testing.T) {
 		timer int
 		at    sim.Time
 	}
-	const timerCount, backgroundBelow = 20, 10
+	const timerCount, backgroundBelow = 60, 30 // more than the agenda keeps out of its heap
 	rapid.Check(t, func(t *rapid.T) {
 		kernel := sim.NewKernel(1)
 		var fired, agenda []setting // the agenda is kept in firing order
@@ -34,7 +34,7 @@ func TestTimersFireByTimeAndThenInTheOrderSet(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"set": func(t *rapid.T) {
-				for range 6 {
+				for range 25 {
 					i, at := takeOff(t), kernel.Now()+sim.Time(rapid.IntRange(-2, 30).Draw(t, "delay"))
 					timers[i].Set(at)
 					at = max(at, kernel.Now())

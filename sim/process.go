@@ -103,12 +103,7 @@ func (p *Process) SetLoss(loss Chance) { p.loss = loss }
 
 func (p *Process) halt() {
 	p.running, p.frozen, p.doomed = false, false, false
-	for _, a := range slices.Clone(p.network.kernel.agenda) {
-		if a.timer.owner == p {
-			a.timer.Stop()
-		}
-	}
-	for _, timer := range p.overdue {
+	for _, timer := range append(p.network.kernel.agenda.timersOf(p), p.overdue...) {
 		timer.Stop()
 	}
 	p.overdue = nil

@@ -5,7 +5,7 @@ type Timer struct {
 	kernel     *Kernel
 	owner      *Process // nil for what no crash or pause affects
 	fire       func()
-	place      int // index in the agenda plus one; zero when not there
+	place      int // in the agenda
 	background bool
 	overdue    bool // came due while its owner was frozen
 }
@@ -22,7 +22,7 @@ func (t *Timer) InBackground() *Timer {
 // SetBackground says whether the kernel may be Quiet while the timer is set.
 func (t *Timer) SetBackground(background bool) {
 	switch {
-	case t.place == 0 || t.background == background:
+	case t.place == notBooked || t.background == background:
 	case background:
 		t.kernel.foreground--
 	default:
@@ -33,8 +33,13 @@ func (t *Timer) SetBackground(background bool) {
 
 // Set makes the timer fire at that time, or now if it is past, in place of any earlier setting.
 func (t *Timer) Set(at Time) {
-	t.overdue = false
-	t.kernel.book(t, at)
+	k := t.kernel
+	if t.overdue = false; t.place != notBooked {
+		k.agenda.remove(t)
+	} else if !t.background {
+		k.foreground++
+	}
+	k.agenda.book(t, max(at, k.now))
 }
 
 // SetAfter makes the timer fire after a delay.
@@ -42,11 +47,16 @@ func (t *Timer) SetAfter(delay Time) { t.Set(t.kernel.now + delay) }
 
 // Stop cancels the timer if it is set.
 func (t *Timer) Stop() {
-	t.overdue = false
-	if t.place != 0 {
-		t.kernel.remove(t.place - 1)
+	if t.overdue = false; t.place != notBooked {
+		t.cancel()
+	}
+}
+
+func (t *Timer) cancel() {
+	if t.kernel.agenda.remove(t); !t.background {
+		t.kernel.foreground--
 	}
 }
 
 // IsSet reports whether the timer has yet to fire.
-func (t *Timer) IsSet() bool { return t.place != 0 || t.overdue }
+func (t *Timer) IsSet() bool { return t.place != notBooked || t.overdue }
