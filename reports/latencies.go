@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"math/bits"
 	"time"
 
@@ -16,9 +17,19 @@ type latencies struct {
 	longest         time.Duration
 }
 
-func (l *latencies) open() {
-	if l.histogram == nil {
-		l.histogram = hdr.New(1, time.Duration(1<<63-1).Microseconds(), 2)
+// makeRoom widens the histogram as needed. One for any duration takes 47 kB, for each queue in each seed.
+func (l *latencies) makeRoom(microseconds int64) {
+	const longest = math.MaxInt64 / int64(time.Microsecond)
+	old, wanted := l.histogram, min(microseconds, longest)
+	if old != nil && wanted <= old.HighestTrackableValue() {
+		return
+	}
+	room := int64(1<<12 - 1)
+	for room < wanted {
+		room = room<<4 | 15
+	}
+	if l.histogram = hdr.New(1, min(room, longest), 2); old != nil {
+		l.histogram.Merge(old)
 	}
 }
 
@@ -29,15 +40,15 @@ func (l *latencies) addToSum(high, low uint64) {
 }
 
 func (l *latencies) add(latency time.Duration) {
-	l.open()
-	_ = l.histogram.RecordValue(latency.Microseconds()) // it has room for any duration
+	l.makeRoom(latency.Microseconds())
+	_ = l.histogram.RecordValue(latency.Microseconds()) // it has the room
 	l.addToSum(0, uint64(latency))
 	l.longest = max(l.longest, latency)
 }
 
 func (l *latencies) merge(other *latencies) {
 	if other.histogram != nil {
-		l.open()
+		l.makeRoom(other.histogram.HighestTrackableValue())
 		l.histogram.Merge(other.histogram)
 		l.addToSum(other.sumHigh, other.sumLow)
 		l.longest = max(l.longest, other.longest)
@@ -83,7 +94,7 @@ func (l *latencies) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &written)
 	l.sumHigh, l.sumLow, l.longest = written.SumHigh, written.SumLow, written.Longest
 	for _, bar := range written.Counts {
-		l.open()
+		l.makeRoom(bar[0])
 		err = errors.Join(err, l.histogram.RecordValues(bar[0], bar[1]))
 	}
 	if err == nil && l.histogram != nil && (l.histogram.TotalCount() <= 0 || l.sumHigh >= uint64(l.histogram.TotalCount())) {

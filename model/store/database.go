@@ -1,7 +1,5 @@
 package store
 
-import "slices"
-
 // Database holds tables of versioned rows, which outlive every fault.
 type Database struct{ Server }
 
@@ -11,24 +9,31 @@ type Session uint32
 // Table maps small, dense keys to versions. A missing row has version zero, so a unique key is a row
 // that can only ever go to version one.
 type Table struct {
-	versions []uint32
-	locks    map[uint32]Session
+	pages []*[pageRows]uint32 // nil where no row is written, as a group may see few of all the keys
+	locks map[uint32]Session
 }
+
+const pageRows = 256
 
 // Version reads a row as last committed.
 func (t *Table) Version(key uint32) uint32 {
-	if int(key) < len(t.versions) {
-		return t.versions[key]
+	if page := int(key / pageRows); page < len(t.pages) && t.pages[page] != nil {
+		return t.pages[page][key%pageRows]
 	}
 	return 0
 }
 
 // Write commits a row's version, unless it already has that one or a later.
 func (t *Table) Write(key, version uint32) {
-	if int(key) >= len(t.versions) {
-		t.versions = slices.Grow(t.versions, int(key)+1-len(t.versions))[:key+1]
+	page := int(key / pageRows)
+	if missing := page + 1 - len(t.pages); missing > 0 {
+		t.pages = append(t.pages, make([]*[pageRows]uint32, missing)...)
 	}
-	t.versions[key] = max(t.versions[key], version)
+	if t.pages[page] == nil {
+		t.pages[page] = new([pageRows]uint32)
+	}
+	row := &t.pages[page][key%pageRows]
+	*row = max(*row, version)
 }
 
 // Lock takes a row for an open transaction, and reports whether it was free.

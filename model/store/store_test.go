@@ -48,6 +48,22 @@ func TestARowsVersionNeverGoesBack(t *testing.T) {
 	expect(t, "a row after it", table.Version(101), 0)
 }
 
+func TestATableAgreesWithAMap(t *testing.T) {
+	const keys = 3000
+	for seed := range uint64(20) {
+		var table store.Table
+		model, random := map[uint32]uint32{}, sim.NewRand(seed, "writes")
+		for range 1 + seed*seed {
+			key, version := uint32(random.IntN(keys)), uint32(random.IntN(9))
+			table.Write(key, version)
+			model[key] = max(model[key], version)
+		}
+		for key := range uint32(2 * keys) {
+			expect(t, "a row", table.Version(key), model[key])
+		}
+	}
+}
+
 func TestOnlyItsHolderUnlocksARow(t *testing.T) {
 	var table store.Table
 	expect(t, "a free row", table.Lock(7, 1), true)
