@@ -36,7 +36,11 @@ func (t *transcript) do(verb string, n history.MessageID, by history.ClientID) {
 	consumer := history.Event{Client: by, Queue: 1, Key: tag}
 	switch verb {
 	case "write", "urgent":
-		t.add(history.Event{Kind: history.Sent, Client: 1, Message: n, Value: map[bool]uint32{true: 1}[verb == "urgent"]})
+		route := uint32(0)
+		if verb == "urgent" {
+			route = 1
+		}
+		t.add(history.Event{Kind: history.Sent, Client: 1, Message: n, Value: route})
 		t.add(history.Event{Kind: history.Published, Client: 1, Message: n})
 		return
 	case "confirm":
@@ -46,7 +50,9 @@ func (t *transcript) do(verb string, n history.MessageID, by history.ClientID) {
 	case "get", "reget":
 		t.tags[by]++
 		consumer.Kind, consumer.Message, consumer.Key = history.Received, n, tag+1
-		consumer.Flags = map[bool]history.Flags{true: history.Redelivered}[verb == "reget"]
+		if verb == "reget" {
+			consumer.Flags = history.Redelivered
+		}
 	case "ack":
 		consumer.Kind, consumer.Cause = history.Settled, history.Acked
 	case "nack":
@@ -109,7 +115,11 @@ func TestLinearizableQueues(t *testing.T) {
 		written.cast.Disciplines[1].RequeuesToBack = toBack
 		for step := range strings.FieldsSeq(steps) {
 			step, second := strings.CutSuffix(step, "'")
-			written.do(strings.TrimRight(step, "12"), history.MessageID(step[len(step)-1]-'0'), map[bool]history.ClientID{false: 2, true: 3}[second])
+			client := history.ClientID(2)
+			if second {
+				client = 3
+			}
+			written.do(strings.TrimRight(step, "12"), history.MessageID(step[len(step)-1]-'0'), client)
 		}
 		if got := written.judge(); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

@@ -93,8 +93,13 @@ func (all markLabels) Plot(canvas draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&canvas)
 	style := text.Style{Color: markColor, Font: sans(9), Handler: p.TextHandler, YAlign: text.YCenter}
 	var taken []vg.Rectangle
-	rank := map[bool]int{true: 0, false: 1}
-	for _, m := range slices.SortedStableFunc(slices.Values(all), func(a, b placedMark) int { return cmp.Compare(rank[a.ofNode], rank[b.ofNode]) }) {
+	rank := func(m placedMark) int {
+		if m.ofNode {
+			return 0
+		}
+		return 1
+	}
+	for _, m := range slices.SortedStableFunc(slices.Values(all), func(a, b placedMark) int { return cmp.Compare(rank(a), rank(b)) }) {
 		size := vg.Point{X: style.Width(m.label) + 4, Y: vg.Points(12)}
 		for row := range rows {
 			corner := vg.Point{X: min(x(m.from)+1, canvas.Max.X-size.X), Y: canvas.Max.Y - vg.Length(row+1)*size.Y}

@@ -80,7 +80,11 @@ func (k *sketch) link(from, to int, label string, dead bool) {
 
 func (k *sketch) queue(id history.QueueID) int {
 	q, settings := k.topology.QueueByID(id)
-	return k.part("queue", k.cast.Queues[id], map[bool]string{true: "mirrored", false: q.Type()}[settings.Mirroring.Mode != ""],
+	kind := q.Type()
+	if settings.Mirroring.Mode != "" {
+		kind = "mirrored"
+	}
+	return k.part("queue", k.cast.Queues[id], kind,
 		when(!q.Durable, "transient"), when(settings.TTL != amqp.Forever, "TTL "+settings.TTL.String()))
 }
 
@@ -97,7 +101,11 @@ func (k *sketch) publish(from int, vhost, exchange, key string, dead bool) {
 	switch q, _ := k.topology.Queue(topology.Name{Vhost: vhost, Name: key}); {
 	case exchange != "":
 		name := topology.Name{Vhost: vhost, Name: exchange}
-		k.link(from, k.exchange(name), map[bool]string{true: "dead letters", false: key}[dead], dead)
+		label := key
+		if dead {
+			label = "dead letters"
+		}
+		k.link(from, k.exchange(name), label, dead)
 	case q != nil:
 		k.link(from, k.queue(q.ID), when(dead, "dead letters"), dead)
 	}

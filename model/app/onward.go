@@ -111,7 +111,11 @@ func (w *worker) forward(route *Onward) outcome {
 			out.waiter, w.awaited = waiter{w.index, w.round}, w.awaited+1
 		}
 		if !route.Reply {
-			c.noteDelivery(history.Forwarded, &it.Message, map[bool]history.Cause{true: history.TransientError}[route == c.config.ErrorRoute])
+			cause := history.NoCause
+			if route == c.config.ErrorRoute {
+				cause = history.TransientError
+			}
+			c.noteDelivery(history.Forwarded, &it.Message, cause)
 		}
 		p.sender.send(&out, route.Mandatory)
 	}
@@ -155,7 +159,11 @@ func (p *publisher) carryOn() {
 	for len(p.answers) > 0 { // one that goes on may crash the process, and so empty this
 		w := p.answers[0]
 		p.answers = p.answers[1:]
-		w.follow(map[bool]outcome{true: proceed, false: failed}[w.failure == history.NoCause], &w.program.steps[w.next], nil)
+		result := proceed
+		if w.failure != history.NoCause {
+			result = failed
+		}
+		w.follow(result, &w.program.steps[w.next], nil)
 	}
 }
 

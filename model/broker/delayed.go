@@ -95,7 +95,11 @@ func (d *delayer) releaseDue() {
 	n := d.node
 	for len(d.waiting) > 0 && d.waiting[0].due <= n.now() {
 		message := heap.Pop(&d.waiting).(delayedMessage)
-		n.noteMessage(history.Delayed, message.Message, map[bool]history.Cause{true: history.NodeRestarted}[message.again])
+		cause := history.NoCause
+		if message.again {
+			cause = history.NodeRestarted
+		}
+		n.noteMessage(history.Delayed, message.Message, cause)
 		r := route{id: message.Content, content: n.cluster.contents.Get(message.Content)}
 		r.ttl, _ = r.content.TTL() // the broker has accepted it
 		if r.queues = n.topology.RouteFrom(message.exchange, r.content).Queues; len(r.queues) == 0 {

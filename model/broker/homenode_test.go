@@ -70,7 +70,11 @@ func TestPublishWhileHomeNodeIsDownNeverReachesTheQueue(t *testing.T) {
 		c.publish(12, 12)
 		l.wait(labSettle)
 		l.equal(o.publish, c.answered(o.publish), "11-12")
-		l.equal("returned", c.returned, map[bool]string{true: "12"}[o.returns])
+		returned := ""
+		if o.returns {
+			returned = "12"
+		}
+		l.equal("returned", c.returned, returned)
 		l.bringUp(n1)
 		c.must(amqp.QueueDeclare, o.durable, amqp.Args{Queue: "d"})
 		l.equal("queue", l.drainQueue(n2, "d"), o.afterwards)
@@ -110,7 +114,11 @@ func TestOnlyATransientQueueCanBeDeclaredAgainWhileHomeNodeIsDown(t *testing.T) 
 	duringOutages(t, outages, func(l *lab, o outage, _ *scriptedClient) {
 		l.equal("reply", l.connect(n2).call(amqp.QueueDeclare, o.durable, amqp.Args{Queue: "d"}), o.declare)
 		l.bringUp(n1)
-		l.equal("home", l.node(n3).View(labQueue+1).Master, map[bool]string{false: "n1", true: "n2"}[o.declare == replyOK])
+		home := "n1"
+		if o.declare == replyOK {
+			home = "n2"
+		}
+		l.equal("home", l.node(n3).View(labQueue+1).Master, home)
 		l.equal("queue", l.drainQueue(n1, "d"), o.afterwards)
 	})
 }

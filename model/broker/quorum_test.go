@@ -204,7 +204,11 @@ func TestLoneSurvivorWaitsForAMajority(t *testing.T) {
 				l.equal("consume", consumer.call(amqp.BasicConsume, 0, amqp.Args{Queue: "q"}), noReply)
 				l.equal("pending", publisher.answered(pending), "1-10")
 				declared := declarer.call(amqp.QueueDeclare, amqp.Durable, amqp.Args{Queue: "d"})
-				l.equal("declare", declared, map[bool]string{true: replyOK, false: noReply}[profile == version.V3])
+				answer := noReply
+				if profile == version.V3 {
+					answer = replyOK
+				}
+				l.equal("declare", declared, answer)
 				consumer.close()
 				for _, id := range killed {
 					l.bringUp(id)

@@ -99,7 +99,11 @@ func TestUnconfirmedPublishesReachTheDiskOnceTheQueueIsIdle(t *testing.T) {
 	afterIdling(t, func(l *lab, idleThenRestart func(), lasts bool) {
 		l.connect(n1).publish(1, 100)
 		idleThenRestart()
-		l.equal("queue", l.drain(n1).numbers(), map[bool]string{true: "1-100", false: ""}[lasts])
+		kept := ""
+		if lasts {
+			kept = "1-100"
+		}
+		l.equal("queue", l.drain(n1).numbers(), kept)
 	})
 }
 
@@ -109,7 +113,11 @@ func TestAcksReachTheDiskOnceTheQueueIsIdle(t *testing.T) {
 		l.wait(3 * time.Second)
 		l.consumer(n1, "q", 0, nil).ackAll()
 		idleThenRestart()
-		l.equal("queue", l.drain(n1), map[bool]string{true: "", false: "1-50R"}[lasts])
+		back := "1-50R"
+		if lasts {
+			back = ""
+		}
+		l.equal("queue", l.drain(n1), back)
 	})
 }
 

@@ -89,7 +89,11 @@ func (s *site) offerToGroup(l *letter, content *amqp.Content) {
 	session := s.sessions[l.to.Channel.ID]
 	switch {
 	case session == nil && settings.Quorum == nil && n.cluster.profile.StreamsDropDeadLetters:
-		s.note(history.Refused, &l.entry, map[bool]history.Cause{true: history.DeadLetterLost, false: history.DelayedLost}[l.dead])
+		cause := history.DelayedLost
+		if l.dead {
+			cause = history.DeadLetterLost
+		}
+		s.note(history.Refused, &l.entry, cause)
 	case session == nil && s.heardIn != n.life:
 		s.unsent = append(s.unsent, command)
 	case session == nil:
