@@ -56,7 +56,7 @@ type group struct {
 func newLedger(cast *history.Cast) *ledger {
 	return &ledger{
 		cast:      cast,
-		messages:  make([]message, cast.Messages+1),
+		messages:  make([]message, 1, cast.Messages+1), // a fresh page that is read before it is written faults twice
 		debts:     make([]debt, 0, cast.Messages),
 		groups:    make([]group, len(cast.Groups)),
 		succeeded: make([]int64, len(cast.Clients)),
@@ -198,18 +198,18 @@ func (l *ledger) wasRightToSkip(group int, id history.MessageID) bool {
 }
 
 func (l *ledger) message(id history.MessageID) *message {
-	if int(id) >= len(l.messages) {
-		l.messages = extend(l.messages, int(id))
+	for int(id) >= len(l.messages) {
+		l.messages = append(l.messages, message{})
 	}
 	return &l.messages[id]
 }
 
 // debtsOf returns a message's route, and the index of the debt for its first entry.
 func (l *ledger) debtsOf(id history.MessageID) (int, history.Route) {
-	m := l.message(id)
-	if m.order == 0 {
+	if int(id) >= len(l.messages) || l.messages[id].order == 0 {
 		return 0, nil
 	}
+	m := &l.messages[id]
 	return int(m.firstDebt), l.cast.Routes[m.route]
 }
 

@@ -5,7 +5,8 @@ import "math/bits"
 // agenda is the timers that are set. Most come due before more than a few others, so the latest to be booked are in a
 // short sorted list, which takes and gives them in a step or two. What does not fit there is in a binary heap.
 type agenda struct {
-	short  []appointment // the earliest last
+	short  [shortLength]appointment // the earliest last
+	count  int                      // of those
 	heap   []appointment
 	booked uint64 // appointments ever made; breaks ties in booking order
 }
@@ -33,8 +34,8 @@ func (a *appointment) precedes(b *appointment) int {
 
 // first returns the earliest appointment, good until the next change, or nil.
 func (g *agenda) first() (first *appointment) {
-	if len(g.short) > 0 {
-		first = &g.short[len(g.short)-1]
+	if g.count > 0 {
+		first = &g.short[g.count-1]
 	}
 	if len(g.heap) > 0 && (first == nil || g.heap[0].precedes(first) == 1) {
 		return &g.heap[0]
@@ -46,16 +47,16 @@ func (g *agenda) first() (first *appointment) {
 func (g *agenda) book(timer *Timer, at Time) {
 	g.booked++
 	a := appointment{at, g.booked, timer}
-	if len(g.short) == shortLength {
+	if g.count == shortLength {
 		if at >= g.short[0].at {
 			g.addToHeap(a)
 			return
 		}
 		g.addToHeap(g.short[0])
-		g.short = g.short[:copy(g.short, g.short[1:])]
+		g.count = copy(g.short[:], g.short[1:])
 	}
-	g.short = append(g.short, a)
-	short, i := g.short, len(g.short)-1
+	short, i := &g.short, g.count
+	g.count++
 	for ; i > 0 && short[i-1].at <= at; i-- {
 		short[i] = short[i-1]
 	}
@@ -65,11 +66,11 @@ func (g *agenda) book(timer *Timer, at Time) {
 // remove takes a timer that is booked.
 func (g *agenda) remove(timer *Timer) {
 	if timer.place == inShort {
-		short, i := g.short, len(g.short)-1
+		g.count--
+		short, i := &g.short, g.count
 		for held := short[i]; held.timer != timer; i-- {
 			held, short[i-1] = short[i-1], held
 		}
-		g.short = g.short[:len(short)-1]
 	} else {
 		g.removeFromHeap(timer.place - 1)
 	}
@@ -77,7 +78,7 @@ func (g *agenda) remove(timer *Timer) {
 }
 
 func (g *agenda) timersOf(owner *Process) (timers []*Timer) {
-	for _, part := range [...][]appointment{g.short, g.heap} {
+	for _, part := range [...][]appointment{g.short[:g.count], g.heap} {
 		for _, a := range part {
 			if a.timer.owner == owner {
 				timers = append(timers, a.timer)

@@ -85,7 +85,8 @@ func (s *sender) send(out *outgoing, mandatory bool) {
 	if out.tries++; s.mode == NoConfirms {
 		return
 	}
-	*s.unconfirmed.Grow() = unconfirmed{outgoing: *out, sentAt: s.link.client.env.now()}
+	kept := s.unconfirmed.Grow()
+	kept.outgoing, kept.sentAt, kept.answered = *out, s.link.client.env.now(), false
 	if s.mode != ConfirmAsync {
 		s.round++
 	}

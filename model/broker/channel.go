@@ -206,8 +206,8 @@ func (ch *channel) useQueue(name string) (*topology.Queue, *amqp.Error) {
 }
 
 // recordChanged is how a channel learns that a queue's master or mirrors have come or gone.
-func (ch *channel) recordChanged(s *site, old *record) {
-	if departed := s.record.departedSince(old); departed != 0 {
+func (ch *channel) recordChanged(s *site, departed nodeSet) {
+	if departed != 0 {
 		ch.stopWaitingFor(s, departed)
 	}
 	ch.followMaster(s)

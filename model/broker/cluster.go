@@ -48,6 +48,7 @@ type Cluster struct {
 	names    sim.Rand
 	nodes    []*Node
 	traps    trap.Traps
+	limited  bool // in some resource, so that queues must be weighed
 
 	// Sources of unique names, which a real node makes from its own name and a counter.
 	channels    numbered[*channel] // the open ones, by Channel.ID
@@ -80,7 +81,7 @@ func NewCluster(config Config, network *sim.Network, recorder *history.Recorder,
 		config: config, profile: config.Topology.Profile(), kernel: kernel, network: network,
 		recorder: recorder, contents: contents, random: kernel.Stream("cluster"), names: kernel.Stream("names"),
 		founding: map[history.QueueID]record{}, queueIDs: map[topology.Name]history.QueueID{},
-		lastHeld: map[history.QueueID][]queue.Entry{},
+		lastHeld: map[history.QueueID][]queue.Entry{}, limited: config.Limits != usage{},
 	}
 	c.redial = kernel.NewTimer(c.linkNodes)
 	c.mend = kernel.NewTimer(c.mendSplit)

@@ -118,6 +118,15 @@ func (ch *channel) subscription(tag queue.Tag) *subscription {
 	return nil
 }
 
+func (ch *channel) subscriptionsTo(s *site) (found []*subscription) {
+	for _, sub := range ch.subscriptions.all() {
+		if (*sub).site == s {
+			found = append(found, *sub)
+		}
+	}
+	return found
+}
+
 func (ch *channel) unsubscribe(sub *subscription) {
 	sub.patience.Stop()
 	ch.subscriptions.remove(uint64(sub.Tag))
@@ -177,9 +186,9 @@ func (ch *channel) masterNodeLost(node history.NodeID) {
 // Any other queue that loses its master cancels its consumers.
 func (ch *channel) followMaster(s *site) {
 	r := &s.record
-	for _, sub := range ch.subscriptions.values() {
+	for _, sub := range ch.subscriptionsTo(s) {
 		switch {
-		case sub.site != s || sub.cancelling || (r.state == live || r.state == replicated) && r.master.id == sub.masterID:
+		case sub.cancelling || (r.state == live || r.state == replicated) && r.master.id == sub.masterID:
 		case sub.cancelOnFailover || r.state != live && r.state != halted && r.state != orphaned:
 			ch.cancelByBroker(sub)
 		case r.state == live:

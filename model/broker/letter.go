@@ -142,10 +142,9 @@ func (s *site) openForGroup(l *letter) {
 		if s.member != nil {
 			s.member.raft.Receive(l.from, l.raft)
 		}
-	case s.sessions[l.to.Channel.ID] == nil:
-	case l.kind == progressLetter:
-		s.sessions[l.to.Channel.ID].progress(l)
 	default:
-		s.sessions[l.to.Channel.ID].checkOut(l)
+		if session := s.sessions[l.to.Channel.ID]; session != nil {
+			session.open(l)
+		}
 	}
 }

@@ -109,7 +109,7 @@ func (m *master) advance() {
 
 // watch follows all work on the queue.
 func (m *master) watch() {
-	if m.deadlines.watch(m.queue); m.node.cluster.config.Limits != (usage{}) {
+	if m.deadlines.watch(m.queue); m.node.cluster.limited {
 		m.site.weigh(m.queue, m.settings.Lazy)
 	}
 }

@@ -115,7 +115,7 @@ func (m *member) reachChanged(id history.NodeID) {
 
 func (m *member) weigh() {
 	switch {
-	case m.node.cluster.config.Limits == usage{}:
+	case !m.node.cluster.limited:
 	case m.machine.Stream != nil:
 		m.site.use(usage{DiskSpace: m.machine.Stream.Bytes()})
 	default:

@@ -46,9 +46,20 @@ func (m *numbered[T]) item(key uint64) *numberedItem[T] {
 	if count == 0 {
 		return nil
 	}
-	if guess := key - m.oldest(); guess < uint64(count) && m.items.At(int(guess)).key == key {
-		return m.items.At(int(guess))
+	front := m.items.Front()
+	if front.key == key {
+		return front
 	}
+	if guess := key - front.key; guess < uint64(count) {
+		if item := m.items.At(int(guess)); item.key == key {
+			return item
+		}
+	}
+	return m.search(key)
+}
+
+func (m *numbered[T]) search(key uint64) *numberedItem[T] {
+	count := m.items.Len()
 	i := sort.Search(count, func(i int) bool { return m.items.At(i).key&^removedBit >= key })
 	if i == count || m.items.At(i).key != key {
 		return nil
@@ -57,6 +68,10 @@ func (m *numbered[T]) item(key uint64) *numberedItem[T] {
 }
 
 func (m *numbered[T]) remove(key uint64) {
+	if m.removed == 0 && m.items.Len() > 0 && m.oldest() == key {
+		m.items.DropFront()
+		return
+	}
 	item := m.item(key)
 	if item == nil {
 		return

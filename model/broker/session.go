@@ -6,7 +6,6 @@ import (
 
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/queue"
-	"github.com/warren/warren/model/raft"
 	"github.com/warren/warren/model/replica"
 	"github.com/warren/warren/model/stream"
 	"github.com/warren/warren/sim/deque"
@@ -112,7 +111,8 @@ func (s *site) offerToGroup(l *letter, content *amqp.Content) {
 
 func (s *site) sendCommand(to leadership, command *replica.Command) {
 	message := s.node.cluster.raftMessages.Get()
-	message.Term, message.Entries = to.term, append(message.Entries, raft.Entry[replica.Command]{Command: *command})
+	message.Term, message.Entries = to.term, slices.Grow(message.Entries, 1)[:1]
+	message.Entries[0].Command = *command
 	s.node.postRaft(to.node, &letter{kind: commandLetter, queue: s.id, version: version64(s.record.term), raft: message})
 }
 
@@ -148,6 +148,14 @@ func (s *session) unstall() {
 
 func (s *session) close(why history.Cause) {
 	s.submit(&replica.Command{Kind: replica.Close, Why: why}, 0)
+}
+
+func (s *session) open(l *letter) {
+	if l.kind == progressLetter {
+		s.progress(l)
+	} else {
+		s.checkOut(l)
+	}
 }
 
 // progress takes a leader's word of how far it has applied this session's commands.

@@ -128,7 +128,8 @@ func (s *site) install(r record) {
 		s.store.erase()
 	}
 	s.changeGroup(&old)
-	n.eachChannel(func(ch *channel) { ch.recordChanged(s, &old) })
+	departed := r.departedSince(&old)
+	n.eachChannel(func(ch *channel) { ch.recordChanged(s, departed) })
 }
 
 func (s *site) openEarly() {

@@ -3,7 +3,6 @@
 package replica
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -87,8 +86,20 @@ func (m *Machine) Session(channel queue.Channel) *Session {
 	return nil
 }
 
+// find is slices.BinarySearchFunc written out, as every member calls it for every command.
 func (m *Machine) find(channel queue.Channel) (int, bool) {
-	return slices.BinarySearchFunc(m.sessions, channel.ID, func(s Session, id uint32) int { return cmp.Compare(s.Channel.ID, id) })
+	low, high := 0, len(m.sessions)
+	for low < high {
+		switch middle := (low + high) / 2; {
+		case m.sessions[middle].Channel.ID == channel.ID:
+			return middle, true
+		case m.sessions[middle].Channel.ID < channel.ID:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, false
 }
 
 // Counts returns what queue.declare reports.

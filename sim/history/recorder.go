@@ -43,9 +43,7 @@ func (r *Recorder) Add(kind Kind) *Event {
 // Flush hands the readers what they have not yet seen.
 func (r *Recorder) Flush() {
 	events := r.batch[:r.used]
-	for i := range events {
-		r.digest = fold(r.digest, &events[i])
-	}
+	r.digest = fold(r.digest, events)
 	for _, reader := range r.readers {
 		reader.Read(events)
 	}
@@ -55,13 +53,17 @@ func (r *Recorder) Flush() {
 // Digest returns a hash of every field of every event flushed so far.
 func (r *Recorder) Digest() uint64 { return r.digest }
 
-func fold(digest uint64, e *Event) uint64 {
+func fold(digest uint64, events []Event) uint64 {
 	pair := func(high, low uint32) uint64 { return uint64(high)<<32 | uint64(low) }
-	small := uint64(e.Client)<<32 | uint64(e.Node)<<24 | uint64(e.Kind)<<16 | uint64(e.Cause)<<8 | uint64(e.Flags)
-	hash := mix(uint64(e.At)^0xa0761d6478bd642f, uint64(e.Since)^0xe7037ed1a0b428db) +
-		mix(pair(uint32(e.Message), uint32(e.Parent))^0x8ebc6af09c88c6e3, pair(uint32(e.Copy), e.Key)^0x589965cc75374cc3) +
-		mix(pair(uint32(e.Queue), uint32(e.Branch))^0x1d8e4e27c47d124f, small^0xeb44accab455d165)
-	return mix(digest^hash, pair(e.Found, e.Value)^0x9e3779b97f4a7c15)
+	for i := range events {
+		e := &events[i]
+		small := uint64(e.Client)<<32 | uint64(e.Node)<<24 | uint64(e.Kind)<<16 | uint64(e.Cause)<<8 | uint64(e.Flags)
+		hash := mix(uint64(e.At)^0xa0761d6478bd642f, uint64(e.Since)^0xe7037ed1a0b428db) +
+			mix(pair(uint32(e.Message), uint32(e.Parent))^0x8ebc6af09c88c6e3, pair(uint32(e.Copy), e.Key)^0x589965cc75374cc3) +
+			mix(pair(uint32(e.Queue), uint32(e.Branch))^0x1d8e4e27c47d124f, small^0xeb44accab455d165)
+		digest = mix(digest^hash, pair(e.Found, e.Value)^0x9e3779b97f4a7c15)
+	}
+	return digest
 }
 
 func mix(a, b uint64) uint64 {
