@@ -83,6 +83,7 @@ func (ch *channel) askForCounts(c *call) {
 func (ch *channel) beginCall(q *topology.Queue, done func(result)) *call {
 	ch.busy = true
 	ch.call = &call{site: ch.node.site(q.ID), name: q.Name, done: done}
+	ch.watch(ch.call.site)
 	ch.call.patience = ch.node.newTimer(func() {
 		ch.fail(amqp.Errorf(amqp.NotFound, "failed to perform operation on %s due to timeout", q.Describe("queue")))
 	})

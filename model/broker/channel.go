@@ -29,6 +29,7 @@ type channel struct {
 
 	publishing
 	consuming
+	watching
 	transaction *transaction // nil unless the channel is transactional
 }
 
@@ -161,6 +162,7 @@ func (ch *channel) close(why history.Cause) {
 
 func (ch *channel) forget() {
 	ch.closed = true
+	ch.stopWatching()
 	ch.node.cluster.channels.remove(uint64(ch.address.ID))
 	ch.endCall()
 	for _, sub := range ch.subscriptions.values() {

@@ -45,6 +45,7 @@ func (ch *channel) selectConfirms() *amqp.Error {
 }
 
 func (ch *channel) expectConfirm(s *site) uint64 {
+	ch.watch(s)
 	ch.lastTicket++
 	w := ch.waits.add(ch.lastTicket)
 	if *w = (wait{publish: ch.published, queue: s.id, unheard: s.holders}); s.record.state == replicated {

@@ -102,6 +102,7 @@ func (ch *channel) consumeClassic(q *topology.Queue, sub *subscription) {
 func (ch *channel) subscribed(sub *subscription) {
 	if sub.site != nil {
 		sub.masterID = sub.site.record.master.id
+		ch.watch(sub.site)
 	}
 	sub.patience = ch.node.newTimer(func() { ch.cancelByBroker(sub) })
 	if ch.named == nil {

@@ -27,6 +27,7 @@ type site struct {
 	unsent   []replica.Command   // until then; RabbitMQ would have read the leader's name while it booted
 	sessions map[uint32]*session // by channel
 	readers  []*reader
+	watchers []*channel
 
 	deadLetters deadLetterCache
 	streamForm  streamForm
@@ -129,7 +130,7 @@ func (s *site) install(r record) {
 	}
 	s.changeGroup(&old)
 	departed := r.departedSince(&old)
-	n.eachChannel(func(ch *channel) { ch.recordChanged(s, departed) })
+	s.eachWatcher(func(ch *channel) { ch.recordChanged(s, departed) })
 }
 
 func (s *site) openEarly() {
