@@ -1,7 +1,9 @@
 package topology
 
 import (
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/warren/warren/model/amqp"
@@ -9,20 +11,65 @@ import (
 
 var headersBindingArguments = map[string]valueCheck{"x-match": oneOf("all", "any", "all-with-x", "any-with-x")}
 
+// headersMatcher files each binding under one text that a message must have to match it, if there is one.
 type headersMatcher struct {
 	bindings []*Binding
+	needing  map[textHeader][]int // indexes of those
+	unfiled  []int
 	exact    bool
 }
 
-func (m *headersMatcher) add(b *Binding) { m.bindings = append(m.bindings, b) }
+type textHeader struct{ name, value string }
+
+func (m *headersMatcher) add(b *Binding) {
+	index := len(m.bindings)
+	m.bindings = append(m.bindings, b)
+	needs := neededTexts(b.Arguments)
+	if len(needs) == 0 {
+		m.unfiled = append(m.unfiled, index)
+		return
+	}
+	if m.needing == nil {
+		m.needing = map[textHeader][]int{}
+	}
+	rarest := slices.MinFunc(needs, func(a, b textHeader) int { return len(m.needing[a]) - len(m.needing[b]) })
+	m.needing[rarest] = append(m.needing[rarest], index)
+}
+
+func neededTexts(pattern amqp.Table) (needs []textHeader) {
+	wantsOne, withX := matchMode(pattern)
+	for _, name := range slices.Sorted(maps.Keys(pattern)) {
+		if value, isText := bare(pattern[name]).(string); isText && !wantsOne && isCompared(name, withX) {
+			needs = append(needs, textHeader{name, value})
+		}
+	}
+	return needs
+}
 
 func (m *headersMatcher) match(into []*Binding, _ string, content *amqp.Content) []*Binding {
-	for _, b := range m.bindings {
-		if m.matches(b.Arguments, content.Headers) {
+	candidates := slices.Clone(m.unfiled)
+	for name, header := range content.Headers {
+		if value, isText := bare(header).(string); isText {
+			candidates = append(candidates, m.needing[textHeader{name, value}]...)
+		}
+	}
+	slices.Sort(candidates)
+	for _, i := range candidates {
+		if b := m.bindings[i]; m.matches(b.Arguments, content.Headers) {
 			into = append(into, b)
 		}
 	}
 	return into
+}
+
+func matchMode(pattern amqp.Table) (wantsOne, withX bool) {
+	mode, _ := pattern["x-match"].(string)
+	mode, withX = strings.CutSuffix(mode, "-with-x")
+	return mode == "any", withX
+}
+
+func isCompared(name string, withX bool) bool {
+	return name != "x-match" && (withX || !strings.HasPrefix(name, "x-"))
 }
 
 // bare drops the type that AMQP gives a value, and RabbitMQ does not compare.
@@ -47,11 +94,10 @@ func (m *headersMatcher) same(a, b any) bool {
 }
 
 func (m *headersMatcher) matches(pattern, headers amqp.Table) bool {
-	mode, _ := pattern["x-match"].(string)
-	mode, withX := strings.CutSuffix(mode, "-with-x")
+	wantsOne, withX := matchMode(pattern)
 	fields, matches := 0, 0
 	for key, want := range pattern {
-		if key == "x-match" || !withX && strings.HasPrefix(key, "x-") {
+		if !isCompared(key, withX) {
 			continue
 		}
 		fields++
@@ -60,7 +106,7 @@ func (m *headersMatcher) matches(pattern, headers amqp.Table) bool {
 			matches++
 		}
 	}
-	if mode == "any" {
+	if wantsOne {
 		return matches > 0
 	}
 	return matches == fields

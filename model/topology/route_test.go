@@ -165,3 +165,26 @@ func TestHeadersCompareNumbersByValue(t *testing.T) {
 		}
 	}
 }
+
+func TestATopicExchangeWithEveryShortPatternAgreesWithTheNaiveMatcher(t *testing.T) {
+	top, patterns := newTopology(version.V3), []string{"a", "*", "#"}
+	for i := 0; len(words(patterns[i])) < 4; i++ {
+		patterns = append(patterns, patterns[i]+".a", patterns[i]+".*", patterns[i]+".#")
+	}
+	for i, pattern := range patterns {
+		accepted(t, top.DeclareQueue(topology.Queue{Name: named(pattern), ID: history.QueueID(i + 1), Durable: true}))
+		accepted(t, top.Bind(topology.Binding{Source: named("amq.topic"), Destination: pattern, RoutingKey: pattern}))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		key := anyKey.Draw(t, "key")
+		var want []history.QueueID
+		for i, pattern := range patterns {
+			if wordsMatch(words(pattern), words(key)) {
+				want = append(want, history.QueueID(i+1))
+			}
+		}
+		if got := top.Route("/", &amqp.Content{Exchange: "amq.topic", RoutingKey: key}).Queues; !slices.Equal(got, want) {
+			t.Fatalf("reaches %v, want %v", got, want)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/warren/warren/model/amqp"
@@ -8,9 +9,10 @@ import (
 
 // topicNode is a trie of binding keys, a word to an edge.
 type topicNode struct {
-	children map[string]*topicNode
-	bindings []*Binding
-	isHash   bool // reached by "#", so it can swallow more words
+	children   map[string]*topicNode
+	star, hash *topicNode // two of those
+	bindings   []*Binding
+	isHash     bool // reached by "#", so it can swallow more words
 }
 
 // topicWords splits a key. The empty key has no words, though "a." has two.
@@ -28,6 +30,7 @@ func (n *topicNode) add(b *Binding) {
 		}
 		if n.children[word] == nil {
 			n.children[word] = &topicNode{isHash: word == "#"}
+			n.star, n.hash = n.children["*"], n.children["#"]
 		}
 		n = n.children[word]
 	}
@@ -36,18 +39,16 @@ func (n *topicNode) add(b *Binding) {
 
 // match advances all live nodes a word at a time, since backtracking over "#.#.#" is exponential.
 func (n *topicNode) match(into []*Binding, routingKey string, _ *amqp.Content) []*Binding {
-	var live topicFrontier
-	live.enter(n)
+	var rooms [2][fewNodes]*topicNode
+	live, spare := topicFrontier{nodes: rooms[0][:0]}.with(n), rooms[1][:0]
 	for _, word := range topicWords(routingKey) {
-		var next topicFrontier
+		next := topicFrontier{nodes: spare}
 		for _, node := range live.nodes {
-			next.enter(node.children[word])
-			next.enter(node.children["*"])
-			if node.isHash {
-				next.enter(node)
+			if next = next.with(node.children[word]).with(node.star); node.isHash {
+				next = next.with(node)
 			}
 		}
-		live = next
+		live, spare = next, live.nodes[:0]
 	}
 	for _, node := range live.nodes {
 		into = append(into, node.bindings...)
@@ -58,16 +59,20 @@ func (n *topicNode) match(into []*Binding, routingKey string, _ *amqp.Content) [
 // topicFrontier is the nodes that the words so far lead to.
 type topicFrontier struct {
 	nodes []*topicNode
-	seen  map[*topicNode]bool
+	seen  map[*topicNode]bool // those after the first few, which are quicker to search
 }
 
-// enter adds a node, and the "#" nodes after it, which match no words.
-func (f *topicFrontier) enter(node *topicNode) {
-	for ; node != nil && !f.seen[node]; node = node.children["#"] {
-		if f.seen == nil {
+const fewNodes = 8
+
+// with adds a node, and the "#" nodes after it, which match no words.
+func (f topicFrontier) with(node *topicNode) topicFrontier {
+	for ; node != nil && !slices.Contains(f.nodes[:min(len(f.nodes), fewNodes)], node) && !f.seen[node]; node = node.hash {
+		if len(f.nodes) == fewNodes {
 			f.seen = map[*topicNode]bool{}
 		}
-		f.seen[node] = true
-		f.nodes = append(f.nodes, node)
+		if f.nodes = append(f.nodes, node); f.seen != nil {
+			f.seen[node] = true
+		}
 	}
+	return f
 }

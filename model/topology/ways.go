@@ -104,8 +104,8 @@ func (w *Way) Example(filler string) (key string, headers amqp.Table) {
 	headers = amqp.Table{}
 	for _, wantsOne := range []bool{false, true} { // those that leave no choice go first
 		for _, pattern := range w.headers {
-			if mode, _ := pattern["x-match"].(string); strings.HasPrefix(mode, "any") == wantsOne {
-				addHeaders(headers, pattern, wantsOne, strings.HasSuffix(mode, "-with-x"))
+			if one, withX := matchMode(pattern); one == wantsOne {
+				addHeaders(headers, pattern, wantsOne, withX)
 			}
 		}
 	}
@@ -125,7 +125,7 @@ func (w *Way) Example(filler string) (key string, headers amqp.Table) {
 // addHeaders keeps the values that are there already.
 func addHeaders(headers, pattern amqp.Table, wantsOne, withX bool) {
 	for _, name := range slices.Sorted(maps.Keys(pattern)) {
-		if name != "x-match" && (withX || !strings.HasPrefix(name, "x-")) && headers[name] == nil {
+		if isCompared(name, withX) && headers[name] == nil {
 			if headers[name] = pattern[name]; wantsOne {
 				return
 			}
