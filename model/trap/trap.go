@@ -37,8 +37,18 @@ type Traps struct {
 	Armed bool
 
 	registry failpoint.Registry
-	set      []*Trap
+	sites    []armedSite
 	watch    func(Passage)
+}
+
+// armedSite has at least one trap. Its list is never changed in place, since a trap may spring in the middle of it.
+type armedSite struct {
+	site  Site
+	traps []*Trap
+}
+
+func (t *Traps) indexOf(site Site) int {
+	return slices.IndexFunc(t.sites, func(s armedSite) bool { return s.site == site })
 }
 
 // Watch has every passage told, before any trap springs.
@@ -47,13 +57,22 @@ func (t *Traps) Watch(tell func(Passage)) { t.watch, t.Armed = tell, true }
 // Set arms a trap, whose percentages come from a stream.
 func (t *Traps) Set(trap *Trap, random sim.Rand) {
 	trap.point = t.registry.Enable(trap.Terms, random)
-	t.set, t.Armed = append(t.set, trap), true
+	i := t.indexOf(trap.Site)
+	if i < 0 {
+		i, t.sites = len(t.sites), append(t.sites, armedSite{site: trap.Site})
+	}
+	t.sites[i].traps, t.Armed = append(t.sites[i].traps, trap), true
 }
 
 // Remove disarms a trap.
 func (t *Traps) Remove(trap *Trap) {
-	t.set = slices.DeleteFunc(slices.Clone(t.set), func(each *Trap) bool { return each == trap })
-	t.Armed = len(t.set) > 0 || t.watch != nil
+	if i := t.indexOf(trap.Site); i >= 0 {
+		left := slices.DeleteFunc(slices.Clone(t.sites[i].traps), func(each *Trap) bool { return each == trap })
+		if t.sites[i].traps = left; len(left) == 0 {
+			t.sites = slices.Delete(t.sites, i, i+1)
+		}
+	}
+	t.Armed = len(t.sites) > 0 || t.watch != nil
 }
 
 // Pass springs the traps that are due, and reports whether that has cut the passer's connection.
@@ -61,8 +80,12 @@ func (t *Traps) Pass(at Passage) (cut bool) {
 	if t.watch != nil {
 		t.watch(at)
 	}
-	for _, trap := range t.set {
-		if trap.Site != at.Site || trap.Springs == 0 || !trap.Matches(at) {
+	i := t.indexOf(at.Site)
+	if i < 0 {
+		return false
+	}
+	for _, trap := range t.sites[i].traps {
+		if trap.Springs == 0 || !trap.Matches(at) {
 			continue
 		}
 		if term, applies := trap.point.Eval(); applies && trap.Terms[term].Action != failpoint.Off {
