@@ -1,6 +1,7 @@
 package checkers
 
 import (
+	"sort"
 	"time"
 
 	"github.com/warren/warren/sim/history"
@@ -15,7 +16,9 @@ type Gauge struct {
 	peak      int64
 
 	cast    *history.Cast
-	readers []streamReader
+	readers []streamReader // in order of group
+	least   int64          // of their counts
+	slowest int            // how many have that
 }
 
 // streamReader is a group, and what it has handled that its stream still holds.
@@ -31,6 +34,7 @@ func NewGauges(cast *history.Cast) []Gauge {
 	for i, g := range cast.Groups {
 		if gauge := &gauges[g.Queue]; g.Stream {
 			gauge.cast, gauge.readers = cast, append(gauge.readers, streamReader{group: i})
+			gauge.slowest++
 		}
 	}
 	return gauges
@@ -41,11 +45,7 @@ func (g *Gauge) Level() int64 {
 	if g.readers == nil {
 		return max(0, g.held+g.detached)
 	}
-	var level int64
-	for i := range g.readers {
-		level = max(level, g.held-g.readers[i].count)
-	}
-	return level
+	return max(0, g.held-g.least)
 }
 
 // Peak returns the greatest level that has lasted.
@@ -64,16 +64,13 @@ func (g *Gauge) Follow(e *history.Event) bool {
 				r.count--
 			}
 		}
+		g.findSlowest()
 	case e.Kind == history.Delivered && e.Flags&history.AutoAck != 0:
 		g.detached++
 	case e.Kind == history.Released && e.Flags&history.AutoAck != 0:
 		g.detached--
 	case e.Kind == history.Applied && g.readers != nil:
-		for i := range g.readers {
-			if r := &g.readers[i]; r.group == g.cast.Clients[e.Client].Group && r.handled.Add(e.Message) {
-				r.count++
-			}
-		}
+		g.countHandled(g.cast.Clients[e.Client].Group, e.Message)
 	case e.Kind == history.QueueUp:
 		g.master, g.held = e.Node, 0
 	default:
@@ -83,4 +80,27 @@ func (g *Gauge) Follow(e *history.Event) bool {
 		g.peak, g.changedAt = max(g.peak, before), e.At
 	}
 	return true
+}
+
+func (g *Gauge) countHandled(group int, id history.MessageID) {
+	i := sort.Search(len(g.readers), func(i int) bool { return g.readers[i].group >= group })
+	if i == len(g.readers) || g.readers[i].group != group || !g.readers[i].handled.Add(id) {
+		return
+	}
+	if g.readers[i].count++; g.readers[i].count-1 == g.least {
+		if g.slowest--; g.slowest == 0 {
+			g.findSlowest()
+		}
+	}
+}
+
+func (g *Gauge) findSlowest() {
+	for i := range g.readers {
+		switch count := g.readers[i].count; {
+		case i == 0 || count < g.least:
+			g.least, g.slowest = count, 1
+		case count == g.least:
+			g.slowest++
+		}
+	}
 }

@@ -14,6 +14,7 @@ type ledger struct {
 	messages   []message // by MessageID
 	debts      []debt    // each message's lie together, in the order of its route
 	groups     []group
+	readers    map[history.QueueID][]int // the groups of each stream
 	deliveries uint32
 	counts     Counts
 	succeeded  []int64
@@ -54,7 +55,14 @@ type group struct {
 }
 
 func newLedger(cast *history.Cast) *ledger {
+	readers := map[history.QueueID][]int{}
+	for i, g := range cast.Groups {
+		if g.Stream {
+			readers[g.Queue] = append(readers[g.Queue], i)
+		}
+	}
 	return &ledger{
+		readers:   readers,
 		cast:      cast,
 		messages:  make([]message, 1, cast.Messages+1), // a fresh page that is read before it is written faults twice
 		debts:     make([]debt, 0, cast.Messages),
@@ -176,11 +184,9 @@ func (l *ledger) groupOf(e *history.Event) *history.Group {
 
 // eachReader visits the groups that a stream owes a copy which it holds, each with the debt of its share.
 func (l *ledger) eachReader(held *history.Event, visit func(group, share int, applied bool)) {
-	for i := range l.cast.Groups {
-		if g := &l.cast.Groups[i]; g.Stream && g.Queue == held.Queue {
-			if share := l.debtIndex(held.Message, g.ShareOf(held.Branch)); share >= 0 {
-				visit(i, share, l.groups[i].applied.Has(held.Message))
-			}
+	for _, i := range l.readers[held.Queue] {
+		if share := l.debtIndex(held.Message, l.cast.Groups[i].ShareOf(held.Branch)); share >= 0 {
+			visit(i, share, l.groups[i].applied.Has(held.Message))
 		}
 	}
 }
@@ -239,12 +245,18 @@ func extend[T any](items []T, index int) []T {
 }
 
 // keyTable holds a number for each producer and key.
-type keyTable [][]uint32
+type keyTable struct {
+	producers []history.ClientID // those met, in order; a group may meet few of many
+	numbers   [][]uint32         // for each of them, by key
+}
 
 func (t *keyTable) at(m *message) *uint32 {
-	if int(m.producer) >= len(*t) || int(m.key) >= len((*t)[m.producer]) {
-		*t = extend(*t, int(m.producer))
-		(*t)[m.producer] = extend((*t)[m.producer], int(m.key))
+	i, met := slices.BinarySearch(t.producers, m.producer)
+	if !met {
+		t.producers, t.numbers = slices.Insert(t.producers, i, m.producer), slices.Insert(t.numbers, i, nil)
 	}
-	return &(*t)[m.producer][m.key]
+	if int(m.key) >= len(t.numbers[i]) {
+		t.numbers[i] = extend(t.numbers[i], int(m.key))
+	}
+	return &t.numbers[i][m.key]
 }
