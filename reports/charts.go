@@ -101,8 +101,8 @@ func (t *Timeline) backlogChart(mostQueues int) chart {
 	queues := slices.SortedFunc(maps.Keys(depths), func(a, b history.QueueID) int { return cmp.Or(cmp.Compare(depths[b], depths[a]), cmp.Compare(a, b)) })
 	for _, id := range queues[:min(len(queues), mostQueues)] {
 		c.series = append(c.series,
-			series{group: t.cast.Queues[id], part: "ready", values: all[levelKey{readyCount, int(id)}]},
-			series{group: t.cast.Queues[id], part: "unacknowledged", values: all[levelKey{unackedCount, int(id)}], dashed: true})
+			series{group: t.cast.Queues[id], part: "ready", values: all[levelKey{readyCount, uint32(id)}]},
+			series{group: t.cast.Queues[id], part: "unacknowledged", values: all[levelKey{unackedCount, uint32(id)}], dashed: true})
 	}
 	return c
 }
@@ -125,7 +125,7 @@ func (t *Timeline) consumersChart() chart {
 	c, all := chart{file: "consumers", title: "Consumers", unit: "instances wanted", step: t.width, span: t.span(), shape: levels}, t.levels()
 	for i, g := range t.cast.Groups {
 		if g.Scales > 0 {
-			c.series = append(c.series, series{group: g.Name, values: all[levelKey{instanceCount, i}]})
+			c.series = append(c.series, series{group: g.Name, values: all[levelKey{instanceCount, uint32(i)}]})
 		}
 	}
 	return c

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/warren/warren/checkers"
 )
 
 // Shard is what a merge needs of one part of a scenario's seeds.
@@ -109,15 +112,16 @@ func checkMatch(first, other []*Result) error {
 
 func mergeOne(parts []*Result) *Result {
 	totals, brief := newTotals(), parts[0].Shard.Brief
-	var violations, allowed []*Violation
+	var found, tolerated []*Violation
 	for i, part := range parts {
 		totals.add(&part.Shard.Totals)
-		violations, allowed = mergeViolations(violations, part.Violations), mergeViolations(allowed, part.Allowed)
+		found, tolerated = append(found, part.Violations...), append(tolerated, part.Allowed...)
 		if i > 0 {
 			brief.Interrupted, brief.SeedsLeft = brief.Interrupted || part.Shard.Brief.Interrupted, brief.SeedsLeft+part.Shard.Brief.SeedsLeft
 		}
 	}
-	r := totals.result(&brief, violations, allowed, false)
+	violations := mergeViolations(found)
+	r := totals.result(&brief, violations, mergeViolations(tolerated), false)
 	// A shard's fix is for the failures that it saw, so it stands only if those were all.
 	for _, part := range parts {
 		if part.Fix != nil && len(part.Violations) == len(violations) && (r.Fix == nil || len(r.Fix.Sets) == 0) {
@@ -128,27 +132,35 @@ func mergeOne(parts []*Result) *Result {
 }
 
 // mergeViolations has each told by the shard that holds its lowest seed.
-func mergeViolations(into, more []*Violation) []*Violation {
-	for _, v := range more {
-		v.Known = false // only the merge's own baseline counts
-		i := slices.IndexFunc(into, v.isLike)
-		if i < 0 {
-			into = append(into, v)
-			continue
+func mergeViolations(all []*Violation) (merged []*Violation) {
+	var order []likeness
+	alike := map[likeness][]*Violation{}
+	for _, v := range all {
+		if alike[v.likeness()] == nil {
+			order = append(order, v.likeness())
 		}
-		both := *into[i]
-		if slices.Min(v.Seeds) < slices.Min(both.Seeds) {
-			both = *v
-		}
-		both.Seeds, both.Count = slices.Concat(into[i].Seeds, v.Seeds), into[i].Count+v.Count
-		into[i] = &both
+		alike[v.likeness()] = append(alike[v.likeness()], v)
 	}
-	return into
+	for _, key := range order {
+		whole := *slices.MinFunc(alike[key], func(a, b *Violation) int { return cmp.Compare(slices.Min(a.Seeds), slices.Min(b.Seeds)) })
+		whole.Seeds, whole.Count, whole.Known = nil, 0, false // only the merge's own baseline counts
+		for _, part := range alike[key] {
+			whole.Seeds, whole.Count = append(whole.Seeds, part.Seeds...), whole.Count+part.Count
+		}
+		merged = append(merged, &whole)
+	}
+	return merged
 }
 
-func (v *Violation) isLike(other *Violation) bool {
-	return v.Property == other.Property && v.Queue == other.Queue && v.Cause == other.Cause
+// likeness is what makes violations of different runs the same one.
+type likeness struct {
+	property     checkers.Property
+	queue, cause string
 }
+
+func (v *Violation) likeness() likeness { return likeness{v.Property, v.Queue, v.Cause} }
+
+func (v *Violation) isLike(other *Violation) bool { return v.likeness() == other.likeness() }
 
 // Baseline is an earlier run, whose failures are known.
 type Baseline struct {

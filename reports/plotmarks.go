@@ -56,7 +56,7 @@ func (t *Timeline) marks() (all []mark) {
 	slices.SortStableFunc(all, func(a, b mark) int { return cmp.Compare(a.from, b.from) })
 	seen := map[history.Event]bool{}
 	for _, e := range t.masters {
-		if promotion := (history.Event{At: e.At, Node: e.Node}); t.latest[levelKey{readyCount, int(e.Queue)}] != nil && !seen[promotion] {
+		if promotion := (history.Event{At: e.At, Node: e.Node}); t.latest[levelKey{readyCount, uint32(e.Queue)}] != nil && !seen[promotion] {
 			seen[promotion] = true
 			add(e.Node.String()+map[history.Cause]string{history.MirrorPromoted: " promoted", history.LeaderElected: " elected"}[e.Cause], &e, e.At)
 		}

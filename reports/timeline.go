@@ -33,10 +33,10 @@ type bucket struct {
 
 type levelKey struct {
 	of levelKind
-	id int // of a queue, or of a group
+	id uint32 // of a queue, or of a group
 }
 
-type levelKind uint8
+type levelKind uint32 // as wide as an id, so that a key hashes as one word
 
 const (
 	readyCount levelKind = iota
@@ -84,7 +84,7 @@ type faultSpan struct {
 func (m *Meter) KeepTimeline(until time.Duration) *Timeline {
 	m.timeline = &Timeline{cast: m.cast, width: time.Millisecond, until: cmp.Or(until, math.MaxInt64), latest: map[levelKey]*level{}, out: make([]outstanding, len(m.cast.Queues))}
 	for i, g := range m.cast.Groups {
-		m.timeline.setLevel(levelKey{instanceCount, i}, 0, int64(g.Scales))
+		m.timeline.setLevel(levelKey{instanceCount, uint32(i)}, 0, int64(g.Scales))
 	}
 	return m.timeline
 }
@@ -97,8 +97,8 @@ func (t *Timeline) observe(e *history.Event, backlog int64) {
 	}
 	if e.Queue != 0 {
 		unacked := min(t.out[e.Queue].follow(e), backlog)
-		t.setLevel(levelKey{readyCount, int(e.Queue)}, e.At, backlog-unacked)
-		t.setLevel(levelKey{unackedCount, int(e.Queue)}, e.At, unacked)
+		t.setLevel(levelKey{readyCount, uint32(e.Queue)}, e.At, backlog-unacked)
+		t.setLevel(levelKey{unackedCount, uint32(e.Queue)}, e.At, unacked)
 	}
 	switch e.Kind {
 	case history.Sent, history.Resent, history.Confirmed, history.Delivered, history.Applied:
@@ -108,7 +108,7 @@ func (t *Timeline) observe(e *history.Event, backlog int64) {
 			t.bucketAt(e.At).counts[published]++
 		}
 	case history.Scaled:
-		t.setLevel(levelKey{instanceCount, t.cast.Clients[e.Client].Group}, e.At, int64(e.Value))
+		t.setLevel(levelKey{instanceCount, uint32(t.cast.Clients[e.Client].Group)}, e.At, int64(e.Value))
 	case history.FaultBegan:
 		t.faults = append(t.faults, faultSpan{*e, e.At})
 	case history.FaultEnded:

@@ -162,16 +162,23 @@ func (l *linter) checkCycles() {
 	}
 }
 
-// afterDeath returns where a message goes if its queue can let it expire or overflow.
-func (l *linter) afterDeath(from stay) (stays []stay) {
-	settings := l.settings(from.queue)
+// passesOn reports whether a queue can dead-letter a message by letting it expire or overflow.
+func (l *linter) passesOn(id history.QueueID) bool {
+	settings := l.settings(id)
 	overflows := min(settings.MaxLength, settings.MaxBytes) < queue.Unlimited && settings.Overflow != queue.RejectPublish
-	if settings.DeadLetterExchange == nil || !overflows && !l.expiresOnward(from.queue) {
+	return settings.DeadLetterExchange != nil && (overflows || l.expiresOnward(id))
+}
+
+// afterDeath returns where such a message goes, leaving out the queues that no cycle can run through.
+func (l *linter) afterDeath(from stay) (stays []stay) {
+	if !l.passesOn(from.queue) {
 		return nil
 	}
 	letter := l.topology.DeadLetter(from.queue, &amqp.Content{RoutingKey: from.key}, history.Expired, 0)
 	for _, id := range slices.Concat(letter.Cycled, letter.Route.Queues) {
-		stays = append(stays, stay{id, letter.Content.RoutingKey})
+		if l.passesOn(id) {
+			stays = append(stays, stay{id, letter.Content.RoutingKey})
+		}
 	}
 	return stays
 }
