@@ -24,9 +24,9 @@ func (l *latencies) makeRoom(microseconds int64) {
 	if old != nil && wanted <= old.HighestTrackableValue() {
 		return
 	}
-	room := int64(1<<12 - 1)
+	room := int64(1<<16 - 1)
 	for room < wanted {
-		room = room<<4 | 15
+		room = room<<8 | 255
 	}
 	if l.histogram = hdr.New(1, min(room, longest), 2); old != nil {
 		l.histogram.Merge(old)

@@ -9,7 +9,6 @@ import (
 	"github.com/warren/warren/model/queue"
 )
 
-// Entries are drawn by reflection, so a field that packing leaves out fails this.
 func TestAnArchiveAgreesWithASlice(t *testing.T) {
 	anyEntry := rapid.Make[queue.Entry]()
 	rapid.Check(t, func(t *rapid.T) {

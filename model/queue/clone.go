@@ -30,12 +30,12 @@ func (q *Queue) Clone(observer Observer) *Queue {
 
 	clone.ready.returned, clone.ready.levels = q.ready.returned.Clone(), nil
 	for _, l := range q.ready.levels {
-		clone.ready.levels = append(clone.ready.levels, level{slices.Clone(l.requeued), l.fresh.Clone()})
+		clone.ready.levels = append(clone.ready.levels, level{l.requeued.Clone(), l.fresh.clone()})
 	}
 	u := &clone.unacked
-	u.slots, u.free, u.inherited = slices.Clone(u.slots), slices.Clone(u.free), maps.Clone(u.inherited)
-	for i := range u.slots {
-		u.slots[i].by = twins[u.slots[i].by]
+	u.slots, u.free, u.inherited = u.slots.Clone(), slices.Clone(u.free), maps.Clone(u.inherited)
+	for s := range u.slots.All() {
+		s.by = twins[s.by]
 	}
 	return &clone
 }

@@ -233,10 +233,10 @@ func (q *Queue) Len() int { return q.Ready() + q.unacked.len() }
 // NextSeq returns the Seq of the next entry.
 func (q *Queue) NextSeq() uint64 { return q.nextSeq }
 
-// Each visits every entry, in no particular order.
+// Each visits every entry, in no particular order. It must neither keep nor change one.
 func (q *Queue) Each(visit func(entry *Entry, unacked bool)) {
-	for i := range q.unacked.slots {
-		if slot := &q.unacked.slots[i]; slot.used {
+	for slot := range q.unacked.slots.All() {
+		if slot.used {
 			visit(&slot.entry, true)
 		}
 	}

@@ -16,19 +16,20 @@ type ready struct {
 
 // level is one priority. Whatever was requeued is older than all that has never left, so it goes first.
 type level struct {
-	requeued []Entry // a binary heap by Seq
-	fresh    deque.Deque[Entry]
+	requeued deque.Deque[Entry] // a binary heap by Seq
+	fresh    backlog
 }
 
-func (r *ready) push(entry *Entry) { *r.admit(entry).fresh.Grow() = *entry }
+func (r *ready) push(entry *Entry) { r.admit(entry).fresh.push(entry) }
 
 // restore puts a delivered entry back in its original position.
 func (r *ready) restore(entry *Entry) {
-	l := r.admit(entry)
-	l.requeued = append(l.requeued, *entry)
-	for i := len(l.requeued) - 1; i > 0 && l.requeued[i].Seq < l.requeued[(i-1)/2].Seq; i = (i - 1) / 2 {
-		l.requeued[i], l.requeued[(i-1)/2] = l.requeued[(i-1)/2], l.requeued[i]
+	heap := &r.admit(entry).requeued
+	i := heap.Len()
+	for heap.Grow(); i > 0 && entry.Seq < heap.At((i-1)/2).Seq; i = (i - 1) / 2 {
+		*heap.At(i) = *heap.At((i - 1) / 2)
 	}
+	*heap.At(i) = *entry
 }
 
 func (r *ready) admit(entry *Entry) *level {
@@ -47,11 +48,11 @@ func (r *ready) giveBack(entry *Entry) {
 // nextLevel returns the level whose turn it is. One must have entries.
 func (r *ready) nextLevel() *level {
 	l := &r.levels[r.top]
-	for len(l.requeued)+l.fresh.Len() == 0 {
+	for l.requeued.Len() == 0 && l.fresh.isEmpty() {
 		r.top--
 		l = &r.levels[r.top]
 	}
-	if low := &r.levels[0]; r.turn == 2 && low.fresh.Len() > 0 && low.fresh.Front().Seq < l.fresh.Front().Seq {
+	if low := &r.levels[0]; r.turn == 2 && !low.fresh.isEmpty() && low.fresh.oldest().Seq < l.fresh.oldest().Seq {
 		return low
 	}
 	return l
@@ -62,21 +63,21 @@ func (r *ready) head() *Entry {
 		return r.returned.Front()
 	}
 	l := r.nextLevel()
-	if len(l.requeued) > 0 {
-		return &l.requeued[0]
+	if l.requeued.Len() > 0 {
+		return l.requeued.Front()
 	}
-	return l.fresh.Front()
+	return l.fresh.oldest()
 }
 
 func (r *ready) pop(into *Entry) {
 	if r.returned.Len() > 0 {
 		*into = r.returned.Pop()
-	} else if l := r.nextLevel(); len(l.requeued) > 0 {
-		*into = l.requeued[0]
+	} else if l := r.nextLevel(); l.requeued.Len() > 0 {
+		*into = *l.requeued.Front()
 		l.dropOldestRequeued()
 	} else {
-		*into = *l.fresh.Front()
-		l.fresh.DropFront()
+		*into = *l.fresh.oldest()
+		l.fresh.dropOldest()
 		if r.twoToOne {
 			r.turn = (r.turn + 1) % 3
 		}
@@ -86,19 +87,19 @@ func (r *ready) pop(into *Entry) {
 }
 
 func (l *level) dropOldestRequeued() {
-	last := len(l.requeued) - 1
-	l.requeued[0] = l.requeued[last]
-	l.requeued = l.requeued[:last]
-	heap := l.requeued
-	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
-		if child+1 < last && heap[child+1].Seq < heap[child].Seq {
+	heap, i := &l.requeued, 0
+	last := heap.Len() - 1
+	for child := 1; child < last; i, child = child, 2*child+1 {
+		if child+1 < last && heap.At(child+1).Seq < heap.At(child).Seq {
 			child++
 		}
-		if heap[i].Seq < heap[child].Seq {
-			return
+		if heap.At(last).Seq < heap.At(child).Seq {
+			break
 		}
-		heap[i], heap[child] = heap[child], heap[i]
+		*heap.At(i) = *heap.At(child)
 	}
+	*heap.At(i) = *heap.At(last)
+	heap.Truncate(last)
 }
 
 func (r *ready) each(visit func(*Entry)) {
@@ -107,11 +108,9 @@ func (r *ready) each(visit func(*Entry)) {
 	}
 	for i := len(r.levels) - 1; i >= 0; i-- {
 		l := &r.levels[i]
-		for j := range l.requeued {
-			visit(&l.requeued[j])
-		}
-		for entry := range l.fresh.All() {
+		for entry := range l.requeued.All() {
 			visit(entry)
 		}
+		l.fresh.each(visit)
 	}
 }

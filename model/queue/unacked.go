@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/warren/warren/sim/deque"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -34,7 +35,7 @@ func (o Outcome) Requeues() bool { return o == Requeue || o == Fail || o == Time
 
 // unacked is the deliveries that channels hold, in reusable slots.
 type unacked struct {
-	slots     []slot
+	slots     deque.Deque[slot] // only ever grows
 	free      []uint32
 	bytes     int64
 	polled    int // how many were fetched by basic.get
@@ -59,7 +60,7 @@ type slot struct {
 // even within a run.
 func (q *Queue) Settle(channel Channel, receipt Receipt, outcome Outcome) bool {
 	index, found := q.unacked.find(receipt)
-	if !found || q.unacked.slots[index].channel != channel {
+	if !found || q.unacked.slot(index).channel != channel {
 		return false
 	}
 	quorum := q.rules.Quorum
@@ -78,7 +79,7 @@ func (q *Queue) Settle(channel Channel, receipt Receipt, outcome Outcome) bool {
 		q.requeueAtBack(index)
 		return true
 	default:
-		by := q.unacked.slots[index].by
+		by := q.unacked.slot(index).by
 		if !q.requeue(index, history.RequeuedAfterError, outcome == Fail || !quorum.NackIsFree) && quorum.LeaksCredit && by != nil {
 			by.credit++
 		}
@@ -103,9 +104,9 @@ func (q *Queue) Release(now time.Duration, gone func(Channel) bool, why history.
 // takeBack reports whether the last of the deliveries went over the delivery limit.
 func (q *Queue) takeBack(from func(Channel) bool, why history.Cause, counts bool) (lastDropped bool) {
 	held := q.unacked.heldBy(from)
-	slices.SortStableFunc(held, func(a, b uint32) int { return q.compareHolders(&q.unacked.slots[a], &q.unacked.slots[b]) })
+	slices.SortStableFunc(held, func(a, b uint32) int { return q.compareHolders(q.unacked.slot(a), q.unacked.slot(b)) })
 	for _, index := range held {
-		if entry := &q.unacked.slots[index].entry; q.rules.Quorum != nil {
+		if entry := &q.unacked.slot(index).entry; q.rules.Quorum != nil {
 			entry.Losses = max(entry.Losses, entry.Losses+1)
 		}
 		lastDropped = !q.requeue(index, why, counts)
@@ -140,7 +141,7 @@ func (q *Queue) compareHolders(a, b *slot) int {
 // Redeliver tells the observer again, in order, of the deliveries that some channels hold.
 func (q *Queue) Redeliver(to func(Channel) bool) {
 	for _, index := range q.unacked.heldBy(to) {
-		s := &q.unacked.slots[index]
+		s := q.unacked.slot(index)
 		subscription := Subscription{Channel: s.channel}
 		if s.by != nil {
 			subscription = s.by.Subscription
@@ -184,7 +185,7 @@ func (q *Queue) requeueAtBack(index uint32) {
 // checkIn frees a slot and returns its entry, which is good until the next delivery.
 func (q *Queue) checkIn(index uint32) *Entry {
 	u := &q.unacked
-	s := &u.slots[index]
+	s := u.slot(index)
 	if s.by != nil {
 		q.settled(s.by)
 	} else {
@@ -199,28 +200,30 @@ func (q *Queue) checkIn(index uint32) *Entry {
 	return &s.entry
 }
 
-func (u *unacked) len() int { return len(u.slots) - len(u.free) }
+func (u *unacked) slot(index uint32) *slot { return u.slots.At(int(index)) }
+
+func (u *unacked) len() int { return u.slots.Len() - len(u.free) }
 
 // heldBy returns the slots of some channels, in order of delivery.
 func (u *unacked) heldBy(holder func(Channel) bool) []uint32 {
 	var held []uint32
-	for i := range u.slots {
-		if u.slots[i].used && holder(u.slots[i].channel) {
-			held = append(held, uint32(i))
+	for i := range uint32(u.slots.Len()) {
+		if s := u.slot(i); s.used && holder(s.channel) {
+			held = append(held, i)
 		}
 	}
-	slices.SortFunc(held, func(a, b uint32) int { return int(int32(u.slots[a].number - u.slots[b].number)) })
+	slices.SortFunc(held, func(a, b uint32) int { return int(int32(u.slot(a).number - u.slot(b).number)) })
 	return held
 }
 
 func (u *unacked) add(entry *Entry, channel Channel, by *consumer, getTag uint64) Receipt {
-	index := uint32(len(u.slots))
+	index := uint32(u.slots.Len())
 	if last := len(u.free) - 1; last >= 0 {
 		index, u.free = u.free[last], u.free[:last]
 	} else {
-		u.slots = append(u.slots, slot{})
+		u.slots.Grow()
 	}
-	s := &u.slots[index]
+	s := u.slot(index)
 	u.delivered++
 	s.entry, s.channel, s.by, s.getTag, s.number, s.used = *entry, channel, by, getTag, u.delivered, true
 	u.bytes += int64(entry.Size)
@@ -241,6 +244,9 @@ func (u *unacked) find(receipt Receipt) (uint32, bool) {
 		index, found := u.inherited[receipt.Seq]
 		return index, found
 	}
-	i := receipt.slot
-	return i, int(i) < len(u.slots) && u.slots[i].used && u.slots[i].entry.Seq == receipt.Seq && u.slots[i].number == receipt.Number
+	if int(receipt.slot) >= u.slots.Len() {
+		return 0, false
+	}
+	s := u.slot(receipt.slot)
+	return receipt.slot, s.used && s.entry.Seq == receipt.Seq && s.number == receipt.Number
 }
