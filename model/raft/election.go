@@ -32,7 +32,7 @@ func (m *Member[C]) SetSuspected(id history.NodeID, suspected bool) {
 // meet starts afresh with a peer that has come or gone.
 func (m *Member[C]) meet(p *peer) {
 	if m.role == leading {
-		p.progress = progress{next: m.Last().Index + 1}
+		p.progress = progress{next: m.lastIndex() + 1}
 		m.probe(p)
 		return
 	}

@@ -131,7 +131,7 @@ func (m *Member[C]) Start(reachable func(history.NodeID) bool) {
 // Stop ends a member. Unless it has time to finish writing, it loses what it had not made safe.
 func (m *Member[C]) Stop(finishWriting bool) {
 	if finishWriting {
-		m.synced = m.Last().Index
+		m.synced = m.lastIndex()
 	}
 	m.truncate(m.synced)
 	m.election.Stop()
@@ -153,11 +153,13 @@ func (m *Member[C]) Votes() bool { return !m.learner }
 func (m *Member[C]) Term() uint64 { return m.term }
 
 // Last returns the end of the log.
-func (m *Member[C]) Last() Position { return m.position(m.base.Index + uint64(m.log.Len())) }
+func (m *Member[C]) Last() Position { return m.position(m.lastIndex()) }
+
+func (m *Member[C]) lastIndex() uint64 { return m.base.Index + uint64(m.log.Len()) }
 
 // EachUnapplied visits the commands that are in the log and not yet in the host's state.
 func (m *Member[C]) EachUnapplied(visit func(*C)) {
-	for index := m.applied + 1; index <= m.Last().Index; index++ {
+	for index := m.applied + 1; index <= m.lastIndex(); index++ {
 		visit(&m.entry(index).Command)
 	}
 }

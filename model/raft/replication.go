@@ -34,7 +34,7 @@ func (m *Member[C]) Flush() {
 	if m.dirty = false; m.role == stopped {
 		return
 	}
-	last := m.Last().Index
+	last := m.lastIndex()
 	if m.synced < last && !m.write.IsSet() {
 		m.writing = last
 		m.write.SetAfter(m.host.WriteTime())
@@ -78,7 +78,7 @@ func (m *Member[C]) Install(term uint64, at Position) bool {
 		return false
 	}
 	m.observe(term)
-	if at.Index <= m.Last().Index && m.position(at.Index) == at {
+	if at.Index <= m.lastIndex() && m.position(at.Index) == at {
 		return false // its own log gets there, and may hold entries that it has vouched for
 	}
 	m.rebase(at)
@@ -90,7 +90,7 @@ func (m *Member[C]) follow(leader history.NodeID, message *Message[C]) {
 	if m.hasLeader() {
 		m.election.Stop()
 	}
-	index, last := message.at.Index, m.Last().Index
+	index, last := message.at.Index, m.lastIndex()
 	if index > last || index >= m.base.Index && m.position(index) != message.at {
 		refusal := m.message(appended)
 		if refusal.index = last; index <= last {
@@ -140,7 +140,7 @@ func (m *Member[C]) hearFrom(p *peer, answer *Message[C]) {
 		p.admitAt = 0
 	} else if p.admitAt == 0 {
 		m.Propose()
-		p.admitAt = m.Last().Index
+		p.admitAt = m.lastIndex()
 	}
 	m.advance()
 	if p.isDueAdmission(m.applied) {

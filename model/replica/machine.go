@@ -50,6 +50,7 @@ type Machine struct {
 	deadBytes int64
 	deaths    uint64
 	low       bool
+	arriving  queue.Entry // the entry being published, kept here to stay off the heap
 }
 
 // New returns an empty machine for a type of queue.
@@ -186,13 +187,13 @@ func (m *Machine) carryOut(c *Command, s *Session) {
 }
 
 func (m *Machine) publish(c *Command) {
-	entry := c.Entry // the log's copy may yet be sent to another member
+	m.arriving = c.Entry // the log's copy may yet be sent to another member
 	if m.Stream == nil {
-		m.Queue.Publish(c.At, &entry)
+		m.Queue.Publish(c.At, &m.arriving)
 		return
 	}
-	m.Stream.Append(c.At, &entry, m.truncated)
-	m.observer.Enqueued(&entry)
+	m.Stream.Append(c.At, &m.arriving, m.truncated)
+	m.observer.Enqueued(&m.arriving)
 }
 
 func (m *Machine) truncated(entry *queue.Entry) { m.observer.Removed(entry, history.Truncated) }
