@@ -17,19 +17,17 @@ type latencies struct {
 	longest         time.Duration
 }
 
-// makeRoom widens the histogram as needed. One for any duration takes 47 kB, for each queue in each seed.
+// makeRoom starts with a histogram for some seconds. One for any duration takes 47 kB, for each queue in each seed.
 func (l *latencies) makeRoom(microseconds int64) {
-	const longest = math.MaxInt64 / int64(time.Microsecond)
-	old, wanted := l.histogram, min(microseconds, longest)
-	if old != nil && wanted <= old.HighestTrackableValue() {
-		return
+	const usual, longest = 1<<24 - 1, math.MaxInt64 / int64(time.Microsecond)
+	room := longest
+	if microseconds <= usual {
+		room = usual
 	}
-	room := int64(1<<16 - 1)
-	for room < wanted {
-		room = room<<8 | 255
-	}
-	if l.histogram = hdr.New(1, min(room, longest), 2); old != nil {
-		l.histogram.Merge(old)
+	if old := l.histogram; old == nil || old.HighestTrackableValue() < room {
+		if l.histogram = hdr.New(1, room, 2); old != nil {
+			l.histogram.Merge(old)
+		}
 	}
 }
 
