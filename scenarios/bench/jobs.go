@@ -21,7 +21,7 @@ func running(scenario input) job {
 }
 
 func shrinking(l *lab, messages int) command {
-	return l.simulate("run", l.generate(lateLoss, messages, ".yaml"), 1, "--fix=false").exiting(1)
+	return l.simulate("run", l.generate(lateLoss, messages, ".yaml"), 1, "--fix=false").failing()
 }
 
 func plotting(l *lab, messages int) command {
@@ -29,7 +29,7 @@ func plotting(l *lab, messages int) command {
 }
 
 func linting(l *lab, queues int) command {
-	return l.command("lint", l.generate(export, queues, ".json")).exiting(1)
+	return l.command("lint", l.generate(export, queues, ".json")).failing()
 }
 
 func initialising(l *lab, queues int) command {
@@ -43,15 +43,15 @@ func sweeping(l *lab, settings int) command {
 }
 
 func merging(l *lab, shards int) command {
-	scenario, merge := l.generate(lossyQueues, 20, ".yaml"), l.command("merge", "--json").exiting(1)
+	scenario, merge := l.generate(lossyQueues, 20, ".yaml"), l.command("merge", "--json").failing()
 	for i := range shards {
 		shard := l.simulate("run", scenario, 2*shards, "--shard", fmt.Sprintf("%d/%d", i+1, shards), "--json", "--shrink=false", "--fix=false")
-		merge.args = append(merge.args, l.write(fmt.Sprintf("%d-of-%d.json", i+1, shards), string(l.run(shard.exiting(1)).output)))
+		merge.args = append(merge.args, l.write(fmt.Sprintf("%d-of-%d.json", i+1, shards), string(l.run(shard.failing()).output)))
 	}
 	return merge
 }
 
 // manySeeds has every seed fail, since a failure is more to remember than a pass.
 func manySeeds(l *lab, seeds int) command {
-	return l.simulate("run", l.generate(lossyQueues, 1, ".yaml"), seeds, "--shrink=false", "--fix=false").exiting(1)
+	return l.simulate("run", l.generate(lossyQueues, 1, ".yaml"), seeds, "--shrink=false", "--fix=false").failing()
 }

@@ -44,8 +44,9 @@ func (l *lab) simulate(verb, file string, seeds int, args ...string) command {
 	return l.command(append([]string{verb, file, "--seeds", strconv.Itoa(seeds), "--out", l.path("out")}, args...)...)
 }
 
-func (c command) exiting(code int) command {
-	c.exit = code
+// failing expects a violation or a finding.
+func (c command) failing() command {
+	c.exit = 1
 	return c
 }
 
