@@ -29,6 +29,7 @@ type channel struct {
 
 	publishing
 	consuming
+	watching
 	transaction *transaction // nil unless the channel is transactional
 }
 
@@ -161,6 +162,7 @@ func (ch *channel) close(why history.Cause) {
 
 func (ch *channel) forget() {
 	ch.closed = true
+	ch.stopWatching()
 	ch.node.cluster.channels.remove(uint64(ch.address.ID))
 	ch.endCall()
 	for _, sub := range ch.subscriptions.values() {
@@ -206,8 +208,8 @@ func (ch *channel) useQueue(name string) (*topology.Queue, *amqp.Error) {
 }
 
 // recordChanged is how a channel learns that a queue's master or mirrors have come or gone.
-func (ch *channel) recordChanged(s *site, old *record) {
-	if departed := s.record.departedSince(old); departed != 0 {
+func (ch *channel) recordChanged(s *site, departed nodeSet) {
+	if departed != 0 {
 		ch.stopWaitingFor(s, departed)
 	}
 	ch.followMaster(s)

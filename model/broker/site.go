@@ -27,6 +27,7 @@ type site struct {
 	unsent   []replica.Command   // until then; RabbitMQ would have read the leader's name while it booted
 	sessions map[uint32]*session // by channel
 	readers  []*reader
+	watchers []*channel
 
 	deadLetters deadLetterCache
 	streamForm  streamForm
@@ -128,7 +129,8 @@ func (s *site) install(r record) {
 		s.store.erase()
 	}
 	s.changeGroup(&old)
-	n.eachChannel(func(ch *channel) { ch.recordChanged(s, &old) })
+	departed := r.departedSince(&old)
+	s.eachWatcher(func(ch *channel) { ch.recordChanged(s, departed) })
 }
 
 func (s *site) openEarly() {

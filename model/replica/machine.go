@@ -3,7 +3,6 @@
 package replica
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -51,6 +50,7 @@ type Machine struct {
 	deadBytes int64
 	deaths    uint64
 	low       bool
+	arriving  queue.Entry // the entry being published, kept here to stay off the heap
 }
 
 // New returns an empty machine for a type of queue.
@@ -87,8 +87,20 @@ func (m *Machine) Session(channel queue.Channel) *Session {
 	return nil
 }
 
+// find is slices.BinarySearchFunc written out, as every member calls it for every command.
 func (m *Machine) find(channel queue.Channel) (int, bool) {
-	return slices.BinarySearchFunc(m.sessions, channel.ID, func(s Session, id uint32) int { return cmp.Compare(s.Channel.ID, id) })
+	low, high := 0, len(m.sessions)
+	for low < high {
+		switch middle := (low + high) / 2; {
+		case m.sessions[middle].Channel.ID == channel.ID:
+			return middle, true
+		case m.sessions[middle].Channel.ID < channel.ID:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, false
 }
 
 // Counts returns what queue.declare reports.
@@ -175,13 +187,13 @@ func (m *Machine) carryOut(c *Command, s *Session) {
 }
 
 func (m *Machine) publish(c *Command) {
-	entry := c.Entry // the log's copy may yet be sent to another member
+	m.arriving = c.Entry // the log's copy may yet be sent to another member
 	if m.Stream == nil {
-		m.Queue.Publish(c.At, &entry)
+		m.Queue.Publish(c.At, &m.arriving)
 		return
 	}
-	m.Stream.Append(c.At, &entry, m.truncated)
-	m.observer.Enqueued(&entry)
+	m.Stream.Append(c.At, &m.arriving, m.truncated)
+	m.observer.Enqueued(&m.arriving)
 }
 
 func (m *Machine) truncated(entry *queue.Entry) { m.observer.Removed(entry, history.Truncated) }
