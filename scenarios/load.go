@@ -15,8 +15,6 @@ import (
 	"github.com/warren/warren/scenarios/library"
 )
 
-const maxFileSize = 64 << 20
-
 // origin is where a scenario and the definitions that it names are read from.
 type origin struct {
 	argument string // what to give the command to run it again
@@ -36,14 +34,14 @@ func (o origin) read(path string) ([]byte, error) {
 	var data []byte
 	opened, err := o.open(path)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(opened, maxFileSize+1))
+		data, err = io.ReadAll(io.LimitReader(opened, document.MaxBytes+1))
 		err = errors.Join(err, opened.Close())
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", path, pathErr.Err)
 	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("cannot read %s: it is over %d MiB", path, maxFileSize>>20)
+	if len(data) > document.MaxBytes {
+		return nil, fmt.Errorf("cannot read %s: it is over %d MiB", path, document.MaxBytes>>20)
 	}
 	return data, err
 }

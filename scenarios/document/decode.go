@@ -150,8 +150,8 @@ func decodeScalar(text string, into reflect.Value) error {
 	case into.Kind() == reflect.String:
 		return decodeString(text, into)
 	case into.Kind() == reflect.Bool:
-		yes := slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text))
-		if !yes && !slices.Contains([]string{"false", "no", "off"}, strings.ToLower(text)) {
+		yes, isBool := booleans[strings.ToLower(text)]
+		if !isBool {
 			return Problemf("must be true or false, not %q", text)
 		}
 		into.SetBool(yes)

@@ -69,18 +69,46 @@ func TestAMapsOwnKeysBeatMergedOnes(t *testing.T) {
 }
 
 func TestDocumentsPastTheLimitsAreRefused(t *testing.T) {
-	deep := []byte(strings.Repeat("[", 100) + strings.Repeat("]", 100))
-	bomb := "a0: &a0 [x, x]\n"
-	for i := 1; i < 28; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+	repeated := func(times int, format string) string {
+		var all strings.Builder
+		for i := range times {
+			fmt.Fprintf(&all, format, i+1, i)
+		}
+		return all.String()
 	}
-	_, deepJSON := ParseJSON("f", deep)
-	_, deepYAML := ParseYAML("f", deep)
-	_, cycle := ParseYAML("f", []byte("&a [*a]"))
-	_, expanded := ParseYAML("f", []byte(bomb))
-	for i, err := range []error{deepJSON, deepYAML, cycle, expanded} {
-		if err == nil || !strings.Contains(err.Error(), "levels deep") {
-			t.Errorf("case %d: got %v", i, err)
+	for want, text := range map[string]string{
+		"64 levels deep":     strings.Repeat("[", 100) + strings.Repeat("]", 100),
+		"too long":           "[" + strings.Repeat("1,", maxValues) + "1]",
+		"at most 10000 keys": "{" + repeated(maxKeys, `"%d": %d, `) + `"last": 0}`,
+	} {
+		for _, parse := range []func(string, []byte) (*Node, error){ParseJSON, ParseYAML} {
+			if _, err := parse("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want %s", err, want)
+			}
+		}
+	}
+	for name, text := range map[string]string{
+		"cycle":     "&a [*a]",
+		"laughs":    "a0: &a0 [x, x]\n" + repeated(27, "a%d: &a%[1]d [*a%[2]d, *a%[2]d]\n"),
+		"merges":    "a0: &a0 {x: 1}\n" + repeated(15, "a%d: &a%[1]d {<<: [*a%[2]d, *a%[2]d, *a%[2]d]}\n"),
+		"long text": "- &a " + strings.Repeat("x", 1<<16) + strings.Repeat("\n- *a", 1<<10),
+	} {
+		if _, err := ParseYAML("f", []byte(text)); err == nil || !strings.Contains(err.Error(), "alias") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestYAMLThatWouldBeMisreadIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: {<<: publisher}": "<< takes a map",
+		"a: !Ref name":       "the YAML tag !Ref",
+		"a: !!binary aGk=":   "the YAML tag !!binary",
+		"a: *.created":       "quote a value that starts with *",
+		"a: caf\xe9 au lait": "save the file as UTF-8",
+	} {
+		if _, err := ParseYAML("f", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
 }

@@ -13,6 +13,9 @@ import (
 
 // ParseJSON reads one JSON value.
 func ParseJSON(source string, data []byte) (*Node, error) {
+	if err := checkLength(source, data, jsonMarks); err != nil {
+		return nil, err
+	}
 	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	p := &jsonParser{source: source, data: data, line: 1, decoder: json.NewDecoder(bytes.NewReader(data))}
 	if err != nil {

@@ -11,12 +11,6 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Limits on a document, far above real use.
-const (
-	maxDepth = 64
-	maxNodes = 5_000_000 // with aliases expanded
-)
-
 // Kind is the shape of a Node.
 type Kind uint8
 
@@ -88,6 +82,14 @@ func (n *Node) String() string {
 	return n.Text
 }
 
+// Is reports whether a node is that boolean, in any spelling that the decoder takes.
+func (n *Node) Is(value bool) bool {
+	written, isBool := booleans[strings.ToLower(n.String())]
+	return isBool && written == value
+}
+
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
 // Elements returns a list's items, or none.
 func (n *Node) Elements() []*Node {
 	if n == nil {
@@ -154,6 +156,9 @@ type keySet map[string]Position
 func (s keySet) add(field Field) error {
 	if first, repeated := s[field.Key]; repeated {
 		return field.Errorf("key %q is given twice (first on line %d)", field.Key, first.Line)
+	}
+	if len(s) >= maxKeys {
+		return field.Errorf("a map can have at most %d keys", maxKeys)
 	}
 	s[field.Key] = field.Position
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,10 @@ import (
 
 // ParseYAML reads one YAML document. An empty one is Null.
 func ParseYAML(source string, data []byte) (*Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := checkLength(source, data, yamlMarks); err != nil {
+		return nil, err
+	}
+	decoder, size := yaml.NewDecoder(bytes.NewReader(data)), expansion{source: source}
 	root := &Node{Position: Position{Source: source, Line: 1}}
 	for {
 		var parsed yaml.Node
@@ -23,7 +27,10 @@ func ParseYAML(source string, data []byte) (*Node, error) {
 		case err != nil:
 			return nil, yamlError(source, err)
 		}
-		next, err := (&yamlConverter{source: source}).convert(parsed.Content[0], 0)
+		if err := size.add(parsed.Content[0], 0); err != nil {
+			return nil, err
+		}
+		next, err := fromYAML(source, parsed.Content[0])
 		switch {
 		case err != nil:
 			return nil, err
@@ -41,25 +48,29 @@ func yamlError(source string, err error) error {
 	parts := yamlErrorPattern.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	hint := ""
-	if strings.Contains(parts[2], "cannot start any token") {
+	switch problem := parts[2]; {
+	case strings.Contains(problem, "cannot start any token"):
 		hint = " (indent with spaces, not tabs, and quote a value that starts with @, % or `)"
+	case strings.Contains(problem, "mapping values are not allowed"):
+		hint = " (look here and just above for wrong indentation, or a colon with no plain space after it)"
+	case strings.Contains(problem, "alphabetic or numeric character"):
+		hint = " (quote a value that starts with * or &)"
+	case strings.Contains(problem, "UTF-8"):
+		hint = " (save the file as UTF-8)"
 	}
 	return Position{source, max(line, 1)}.Errorf("not valid YAML: %s%s", parts[2], hint)
 }
 
-type yamlConverter struct {
-	source string
-	nodes  int
-}
+var plainTags = []string{"", "!!null", "!!bool", "!!int", "!!float", "!!str", "!!timestamp", "!!merge", "!!seq", "!!map"}
 
-func (c *yamlConverter) convert(from *yaml.Node, depth int) (*Node, error) {
-	n := &Node{Position: Position{c.source, from.Line}}
-	if c.nodes++; depth > maxDepth || c.nodes > maxNodes {
-		return nil, n.Errorf("with its aliases expanded, this is over %d levels deep or %d values long", maxDepth, maxNodes)
+func fromYAML(source string, from *yaml.Node) (*Node, error) {
+	n := &Node{Position: Position{source, from.Line}}
+	if !slices.Contains(plainTags, from.Tag) {
+		return nil, n.Errorf("Warren does not know the YAML tag %s; quote a value that starts with !", from.Tag)
 	}
 	switch from.Kind {
 	case yaml.AliasNode:
-		return c.convert(from.Alias, depth+1)
+		return fromYAML(source, from.Alias)
 	case yaml.ScalarNode:
 		if from.Tag != "!!null" {
 			n.Kind, n.Text, n.Quoted = Scalar, from.Value, from.Tag == "!!str"
@@ -67,7 +78,7 @@ func (c *yamlConverter) convert(from *yaml.Node, depth int) (*Node, error) {
 	case yaml.SequenceNode:
 		n.Kind = List
 		for _, item := range from.Content {
-			converted, err := c.convert(item, depth+1)
+			converted, err := fromYAML(source, item)
 			if err != nil {
 				return nil, err
 			}
@@ -75,37 +86,52 @@ func (c *yamlConverter) convert(from *yaml.Node, depth int) (*Node, error) {
 		}
 	case yaml.MappingNode:
 		n.Kind = Map
-		return n, c.convertFields(n, from.Content, depth)
+		return n, n.addFields(from.Content)
 	}
 	return n, nil
 }
 
-func (c *yamlConverter) convertFields(into *Node, content []*yaml.Node, depth int) error {
+// addFields takes keys and values in turn.
+func (n *Node) addFields(content []*yaml.Node) error {
 	seen := keySet{}
 	var merged []*Node
 	for i := 0; i < len(content); i += 2 {
-		value, err := c.convert(content[i+1], depth+1)
+		value, err := fromYAML(n.Source, content[i+1])
 		if err != nil {
 			return err
 		}
-		field := Field{Position{c.source, content[i].Line}, content[i].Value, value}
+		field := Field{Position{n.Source, content[i].Line}, content[i].Value, value}
 		switch {
+		case content[i].Tag == "!!merge" && value.Kind == List:
+			merged = append(merged, value.Items...)
 		case content[i].Tag == "!!merge":
-			merged = append(append(merged, value), value.Items...)
+			merged = append(merged, value)
 		case content[i].Kind != yaml.ScalarNode:
 			return field.Errorf("a key must be plain text")
 		default:
 			if err := seen.add(field); err != nil {
 				return err
 			}
-			into.Fields = append(into.Fields, field)
+			n.Fields = append(n.Fields, field)
 		}
 	}
-	for _, base := range merged {
+	return n.merge(merged, seen)
+}
+
+// merge adds the keys of other maps, where it has none of that name.
+func (n *Node) merge(bases []*Node, seen keySet) error {
+	for _, base := range bases {
+		if base.Kind != Map {
+			return base.Errorf("<< takes a map or a list of maps, as in <<: *name")
+		}
 		for _, field := range base.Fields {
-			if seen.add(field) == nil {
-				into.Fields = append(into.Fields, field)
+			if _, has := seen[field.Key]; has {
+				continue
 			}
+			if err := seen.add(field); err != nil {
+				return err
+			}
+			n.Fields = append(n.Fields, field)
 		}
 	}
 	return nil
