@@ -48,9 +48,10 @@ func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
 	}
 	usual := tree.Get("vhost").String()
 	x.readParameters(root, usual)
+	vhosts := vhostEntries(root)
 	x.vhosts = map[string]string{}
-	for _, vhost := range root.Get("vhosts").Elements() {
-		x.vhosts[vhost.Get("name").String()] = defaultQueueType(vhost).String()
+	for name, vhost := range vhosts {
+		x.vhosts[name] = defaultQueueType(vhost).String()
 	}
 	for _, list := range topologyLists {
 		own := tree.Get(list.key)
@@ -63,7 +64,7 @@ func mergeDefinitions(tree *document.Node, from origin) (*export, error) {
 		}
 		merged := &document.Node{Position: tree.At(list.key), Kind: document.List}
 		for _, entry := range withoutRepeats(root.Get(list.key).Elements(), list, usual) {
-			if !replaced[keyOf(entry, usual)] && x.adopt(entry, list, root, usual) {
+			if key := keyOf(entry, usual); !replaced[key] && x.adopt(entry, list, key.name, cmp.Or(vhosts[key.name.Vhost], root)) {
 				merged.Items = append(merged.Items, entry)
 			}
 		}
@@ -113,18 +114,40 @@ func readExport(name *document.Node, from origin) (*document.Node, *export, erro
 	if err != nil {
 		return nil, nil, err
 	}
+	return root, &export{path: path, version: cmp.Or(root.Get("rabbit_version"), root.Get("rabbitmq_version"))}, checkShape(root)
+}
+
+func checkShape(root *document.Node) error {
 	found := false
 	for _, list := range topologyLists {
 		entries := root.Get(list.key)
 		if entries != nil && entries.Kind != document.List && entries.Kind != document.Null {
-			return nil, nil, entries.Errorf("%s must be a list", list.key)
+			return entries.Errorf("%s must be a list", list.key)
+		}
+		for _, entry := range entries.Elements() {
+			if err := checkSpelling(entry, list.keys...); err != nil {
+				return err
+			}
 		}
 		found = found || entries != nil
 	}
-	if !found {
-		return nil, nil, root.Errorf("this is not a RabbitMQ definitions export: it has no exchanges, queues, bindings or policies")
+	if err := checkSpelling(root, "exchanges", "queues", "bindings", "policies", "parameters", "vhosts", "rabbit_version"); err != nil || found {
+		return err
 	}
-	return root, &export{path: path, version: cmp.Or(root.Get("rabbit_version"), root.Get("rabbitmq_version"))}, nil
+	return root.Errorf("this is not a RabbitMQ definitions export: it has no exchanges, queues, bindings or policies")
+}
+
+// checkSpelling refuses a known key in other letter case, which would be passed over like any that is not known.
+func checkSpelling(entry *document.Node, known ...string) error {
+	for _, field := range entry.Fields {
+		if slices.Contains(known, field.Key) {
+			continue
+		}
+		if i := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, field.Key) }); i >= 0 {
+			return field.Errorf("the key %q must be written %q", field.Key, known[i])
+		}
+	}
+	return nil
 }
 
 // chooseVhost leaves the scenario without a usual vhost if several are in use, so that whatever needs one is refused.
@@ -142,19 +165,18 @@ func chooseVhost(tree, root *document.Node) error {
 	case chosen == nil && len(names) <= 1:
 		name := cmp.Or(strings.Join(names, ""), root.Get("original_vhost_name").String(), "/")
 		tree.Put("vhost", document.NewString(tree.Position, name))
-	case chosen != nil && root != nil && len(names) > 0 && !inUse[chosen.Text] && vhostEntry(root, chosen.Text) == nil:
+	case chosen != nil && root != nil && len(names) > 0 && !inUse[chosen.Text] && vhostEntries(root)[chosen.Text] == nil:
 		return chosen.Errorf("the definitions have no vhost %q%s", chosen.Text, document.Suggest(chosen.Text, names))
 	}
 	return nil
 }
 
-func vhostEntry(root *document.Node, name string) *document.Node {
-	for _, entry := range root.Get("vhosts").Elements() {
-		if entry.Get("name").String() == name {
-			return entry
-		}
+func vhostEntries(root *document.Node) map[string]*document.Node {
+	entries := map[string]*document.Node{}
+	for _, entry := range slices.Backward(root.Get("vhosts").Elements()) {
+		entries[entry.Get("name").String()] = entry
 	}
-	return nil
+	return entries
 }
 
 type entryKey struct {
@@ -164,7 +186,7 @@ type entryKey struct {
 
 func keyOf(entry *document.Node, usualVhost string) entryKey {
 	name := topology.Name{Vhost: cmp.Or(entry.Get("vhost").String(), usualVhost), Name: entry.Get("name").String()}
-	return entryKey{name, entry.Get("operator").String() == "true"}
+	return entryKey{name, entry.Get("operator").Is(true)}
 }
 
 // isBuiltIn reports whether RabbitMQ's own import would skip an exchange or a queue.
@@ -177,11 +199,11 @@ func isBuiltIn(entry *document.Node) bool {
 func isBuiltInBinding(entry *document.Node) bool {
 	source := entry.Get("source")
 	return source != nil && source.Text == "" ||
-		entry.Get("destination_type").String() != "exchange" && strings.HasPrefix(entry.Get("destination").String(), "amq.")
+		!strings.EqualFold(entry.Get("destination_type").String(), "exchange") && strings.HasPrefix(entry.Get("destination").String(), "amq.")
 }
 
 // adopt trims an export's entry to what a scenario could say, notes what that loses, and reports whether to keep it.
-func (x *export) adopt(entry *document.Node, list topologyList, root *document.Node, usualVhost string) bool {
+func (x *export) adopt(entry *document.Node, list topologyList, name topology.Name, vhost *document.Node) bool {
 	if list.noun != "policy" && isBuiltIn(entry) || isBuiltInBinding(entry) {
 		return false
 	}
@@ -189,7 +211,6 @@ func (x *export) adopt(entry *document.Node, list topologyList, root *document.N
 		empty := f.Value.Kind == document.Null || f.Key == list.table && len(f.Value.Fields)+len(f.Value.Items) == 0
 		return slices.Contains(list.keys, f.Key) && f.Key != "node" && !empty
 	})
-	name := keyOf(entry, usualVhost).name
 	entry.Get(list.table).Keep(func(f document.Field) bool {
 		known := list.known == nil || slices.Contains(list.known, f.Key)
 		if !known {
@@ -198,7 +219,7 @@ func (x *export) adopt(entry *document.Node, list topologyList, root *document.N
 		return known
 	})
 	if list.noun == "queue" {
-		settleQueueType(entry, cmp.Or(vhostEntry(root, name.Vhost), root))
+		settleQueueType(entry, vhost)
 	}
 	return true
 }
@@ -207,10 +228,10 @@ func (x *export) adopt(entry *document.Node, list topologyList, root *document.N
 func settleQueueType(queue, vhost *document.Node) {
 	arguments := queue.Get("arguments")
 	arguments.Keep(func(f document.Field) bool { return f.Key != "x-queue-type" || f.Value.Text != "undefined" })
-	lasts := queue.Get("durable").String() != "false" && queue.Get("auto_delete").String() != "true"
+	lasts := !queue.Get("durable").Is(false) && !queue.Get("auto_delete").Is(true)
 	switch written, usual := queue.Get("type"), defaultQueueType(vhost); {
 	case written != nil: // perhaps as the name of an Erlang module
-		written.Text = strings.TrimSuffix(strings.TrimPrefix(written.Text, "rabbit_"), "_queue")
+		written.Text = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(written.Text), "rabbit_"), "_queue")
 	case usual != nil && lasts && arguments.Get("x-queue-type") == nil:
 		queue.Put("type", usual)
 	}
@@ -219,17 +240,17 @@ func settleQueueType(queue, vhost *document.Node) {
 // defaultQueueType returns a vhost's, unless that is classic.
 func defaultQueueType(vhost *document.Node) *document.Node {
 	usual := cmp.Or(vhost.Get("default_queue_type"), vhost.Get("metadata").Get("default_queue_type"))
-	if usual.String() != topology.Quorum && usual.String() != topology.Stream {
-		return nil
+	if kind := strings.ToLower(usual.String()); kind == topology.Quorum || kind == topology.Stream {
+		return document.NewString(usual.Position, kind)
 	}
-	return usual
+	return nil
 }
 
 // readParameters turns operator policies into entries of policies, and notes what else is not modelled.
 func (x *export) readParameters(root *document.Node, usualVhost string) {
 	for _, parameter := range root.Get("parameters").Elements() {
 		name, value := keyOf(parameter, usualVhost).name, parameter.Get("value")
-		switch component := parameter.Get("component").String(); {
+		switch component := strings.ToLower(parameter.Get("component").String()); {
 		case component == "operator_policy" && value != nil && value.Kind == document.Map:
 			value.Put("name", document.NewString(value.Position, name.Name))
 			value.Put("vhost", document.NewString(value.Position, name.Vhost))

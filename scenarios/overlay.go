@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
@@ -43,14 +45,23 @@ func (o origin) findBase(name *document.Node) (origin, error) {
 	if !filepath.IsAbs(beside) {
 		beside = filepath.Join(filepath.Dir(o.path), beside)
 	}
-	_, err := o.read(beside)
 	switch {
-	case err == nil:
+	case o.has(beside):
 		return origin{beside, beside, o.open}, nil
 	case slices.Contains(library.Names(), name.Text):
 		return libraryOrigin(name.Text), nil
 	}
 	return o, name.Errorf("the base %q is no file beside this one, and no scenario of the library%s", name.Text, document.Suggest(name.Text, library.Names()))
+}
+
+// has reports whether a file, rather than a folder, is there. What is wrong with it is for reading to tell.
+func (o origin) has(path string) bool {
+	opened, err := o.open(path)
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	info, err := opened.Stat()
+	return errors.Join(err, opened.Close()) == nil && !info.IsDir()
 }
 
 // overlay returns the value of a key with another laid over it, and changes neither.
@@ -77,16 +88,21 @@ func overlay(key string, under, over *document.Node) *document.Node {
 }
 
 func overlayByName(under, over *document.Node) *document.Node {
-	merged := &document.Node{Position: over.Position, Kind: document.List, Items: slices.Clone(under.Items)}
-	for _, entry := range over.Items {
-		switch i := slices.IndexFunc(merged.Items, func(old *document.Node) bool { return keyOf(old, "") == keyOf(entry, "") }); {
-		case i < 0:
-			merged.Items = append(merged.Items, entry)
-		case entry.Get("drop").String() == "true":
-			merged.Items = slices.Delete(merged.Items, i, i+1)
-		default:
-			merged.Items[i] = overlay("", merged.Items[i], entry)
-		}
+	items, places := slices.Clone(under.Items), map[entryKey]int{}
+	for i, old := range slices.Backward(items) {
+		places[keyOf(old, "")] = i
 	}
-	return merged
+	for _, entry := range over.Items {
+		key := keyOf(entry, "")
+		switch i, found := places[key]; {
+		case !found:
+			items = append(items, entry)
+		case entry.Get("drop").Is(true):
+			items[i] = nil
+		default:
+			items[i] = overlay("", items[i], entry)
+		}
+		delete(places, key) // a second entry of that name stays one, to be refused
+	}
+	return &document.Node{Position: over.Position, Kind: document.List, Items: slices.DeleteFunc(items, func(n *document.Node) bool { return n == nil })}
 }

@@ -18,10 +18,11 @@ import (
 )
 
 const (
-	day         = 24 * time.Hour
-	longestTime = amqp.LongestTTL * time.Millisecond
-	halfAndHalf = sim.Certain / 2
-	number      = `(\d[\d_]{0,24}(?:\.\d{1,18})?|\.\d{1,18})`
+	day          = 24 * time.Hour
+	longestTime  = amqp.LongestTTL * time.Millisecond
+	longestValue = 100 // bytes
+	halfAndHalf  = sim.Certain / 2
+	number       = `(\d[\d_]{0,24}(?:\.\d{1,18})?|\.\d{1,18})`
 )
 
 var (
@@ -31,14 +32,14 @@ var (
 		"m": time.Minute, "min": time.Minute, "mins": time.Minute, "minute": time.Minute, "minutes": time.Minute,
 		"h": time.Hour, "hour": time.Hour, "hours": time.Hour, "d": day, "day": day, "days": day,
 	}
-	bitsPerUnit  = map[string]int64{"kbit": 1e3, "Kbit": 1e3, "Mbit": 1e6, "Gbit": 1e9, "kB": 8e3, "KB": 8e3, "MB": 8e6, "GB": 8e9}
+	bitsPerUnit  = map[string]int64{"kbit": 1e3, "mbit": 1e6, "gbit": 1e9, "kb": 8e3, "mb": 8e6, "gb": 8e9}
 	bytesPerUnit = map[string]int64{"b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40}
 
-	sizePattern      = regexp.MustCompile(`^` + number + `\s*(\w*B)$`)
+	sizePattern      = regexp.MustCompile(`^` + number + `\s*(\w*[bB])$`)
 	timePart         = regexp.MustCompile(`^\s*` + number + `\s*(\pL+)`)
 	chancePattern    = regexp.MustCompile(`^` + number + `\s*%$`)
 	ratePattern      = regexp.MustCompile(`^` + number + `\s*/\s*(.+)$`)
-	bandwidthPattern = regexp.MustCompile(`^` + number + `\s*(\w+)/s$`)
+	bandwidthPattern = regexp.MustCompile(`^` + number + `\s*(\w(?:B|(?i:bit)))/[sS]$`) // Mb/s could be either
 )
 
 // scaled returns a matched number times a factor, exactly.
@@ -54,7 +55,7 @@ func wholePart(value *big.Rat, most int64) (int64, bool) {
 
 func durationOf(text string) (sim.Time, error) {
 	total, rest := new(big.Rat), text
-	for part := timePart.FindStringSubmatch(rest); part != nil; part = timePart.FindStringSubmatch(rest) {
+	for part := timePart.FindStringSubmatch(rest); part != nil && len(text) <= longestValue; part = timePart.FindStringSubmatch(rest) {
 		unit, known := timeUnits[strings.ToLower(part[2])]
 		if !known || part[2] == "M" { // RabbitMQ's own M is a month
 			break
@@ -71,6 +72,26 @@ func durationOf(text string) (sim.Time, error) {
 	}
 	return sim.Time(nanos), nil
 }
+
+// TimeFlag is a flag that takes times as a file does.
+type TimeFlag time.Duration
+
+// Set implements pflag.Value.
+func (f *TimeFlag) Set(text string) error {
+	length, err := durationOf(text)
+	*f = TimeFlag(length)
+	return err
+}
+
+func (f *TimeFlag) String() string {
+	if *f == 0 {
+		return "0" // which help does not show as a default
+	}
+	return time.Duration(*f).String()
+}
+
+// Type implements pflag.Value.
+func (*TimeFlag) Type() string { return "duration" }
 
 func parseDuration(n *document.Node) (sim.Time, error) { return durationOf(n.Text) }
 
@@ -111,7 +132,7 @@ type bytesPerSecond int64
 
 func parseBandwidth(n *document.Node) (bytesPerSecond, error) {
 	if parts := bandwidthPattern.FindStringSubmatch(n.Text); parts != nil {
-		if bits, fits := wholePart(scaled(parts[1], bitsPerUnit[parts[2]]), 1e12); fits && bits >= 8e3 {
+		if bits, fits := wholePart(scaled(parts[1], bitsPerUnit[strings.ToLower(parts[2])]), 1e12); fits && bits >= 8e3 {
 			return bytesPerSecond(bits / 8), nil
 		}
 	}
@@ -173,7 +194,7 @@ func parseNode(n *document.Node) (history.NodeID, error) {
 }
 
 func parseMessage(n *document.Node) (history.MessageID, error) {
-	id, err := strconv.ParseUint(strings.TrimPrefix(n.Text, "m"), 10, 32)
+	id, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(n.Text), "m"), 10, 32)
 	if err != nil || id == 0 {
 		return 0, document.Problemf("must be a message such as m17, not %q", n.Text)
 	}
@@ -194,7 +215,7 @@ func parseSpan(n *document.Node) (span app.Span, err error) {
 }
 
 func parsePriority(n *document.Node) (policyPriority, error) {
-	priority, err := strconv.ParseInt(n.Text, 10, 64)
+	priority, err := strconv.ParseInt(strings.ReplaceAll(n.Text, "_", ""), 10, 64)
 	if err != nil {
 		return 0, document.Problemf("must be a whole number, not %q", n.Text)
 	}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -45,6 +46,12 @@ func addAgainstFlag(cmd *cobra.Command, selection *scenarios.Selection) {
 
 func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 	cmd.Flags().BoolVar(asJSON, "json", false, "write the result to standard output as JSON")
+}
+
+func addTimeFlag(cmd *cobra.Command, name, usage string) *time.Duration {
+	length := new(time.Duration)
+	cmd.Flags().Var((*scenarios.TimeFlag)(length), name, usage)
+	return length
 }
 
 // takeSeeds gives a command --seed, --seeds, --jobs and --out. Call what it returns once they are parsed.

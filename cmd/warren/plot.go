@@ -15,7 +15,7 @@ func plotCommand() *cobra.Command {
 	}
 	selection := takeScenarios(cmd)
 	readOptions := takeSeeds(cmd, scenarios.MaxPlottedSeeds, "draw the median of seeds 1 to `N`, with a band (default: a repro's seed, or 1, alone)", "write the plots into `DIR`")
-	until := cmd.Flags().Duration("until", 0, "draw only up to this virtual `TIME`")
+	until := addTimeFlag(cmd, "until", "draw only up to this virtual `TIME`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := readOptions()
 		if selection.Arguments = args; err != nil {
@@ -25,7 +25,7 @@ func plotCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if options.Until = max(0, *until); options.Seed == nil && options.Seeds == 0 {
+		if options.Until = *until; options.Seed == nil && options.Seeds == 0 {
 			options.Seed = new(s.FirstSeed())
 		}
 		plots, err := s.Plot(cmd.Context(), options)

@@ -27,7 +27,7 @@ func runCommand(outcome *reports.Outcome) *cobra.Command {
 	readOptions := takeSeeds(cmd, scenarios.MaxSeeds, ownSeedsUsage, "write repro files and the page under `DIR`")
 	flags.BoolVar(&selection.Library, "library", false, "run every built-in scenario")
 	addAgainstFlag(cmd, selection)
-	searchFor := flags.Duration("for", 0, "run as many seeds as fit in `TIME`, which the scenarios share")
+	searchFor := addTimeFlag(cmd, "for", "run as many seeds as fit in `TIME`, which the scenarios share")
 	seedFrom := flags.String("seed-from", "", "begin at a seed made from `TEXT`, such as a commit's hash")
 	shard := flags.String("shard", "", "run only share `I/N` of the seeds, to be merged later")
 	shrink := flags.Bool("shrink", true, "cut each failure down to the fewest faults and messages")

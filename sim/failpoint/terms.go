@@ -34,7 +34,7 @@ const Always = -1
 
 const mostTerms = 100
 
-var termPattern = regexp.MustCompile(`^\s*(?:(\d{1,3})(?:\.(\d{1,7}))?%)?(?:(\d{1,9})\*)?([a-z]+)(?:\((?:"([^"]*)"|([^()"]*))\))?\s*$`)
+var termPattern = regexp.MustCompile(`^\s*(?:(\d{1,3})(?:\.(\d{1,7}))?%)?(?:(\d{1,9})\*)?([a-zA-Z]+)(?:\((?:"([^"]*)"|([^()"]*))\))?\s*$`)
 
 // Parse reads a chain of terms. The library's own parser panics on some mistakes, and takes others for terms that never apply.
 func Parse(text string) ([]Term, error) {
@@ -60,7 +60,7 @@ func parseTerm(text string) (Term, error) {
 	if match == nil {
 		return Term{}, errors.New("is not [PERCENT%][COUNT*]ACTION[(VALUE)], as in 2*off or 10%sleep(50)")
 	}
-	term := Term{Chance: sim.Certain, Count: Always, Action: Action(match[4]), Argument: match[5] + match[6]}
+	term := Term{Chance: sim.Certain, Count: Always, Action: Action(strings.ToLower(match[4])), Argument: match[5] + match[6]}
 	if match[1] != "" {
 		parts, _ := strconv.ParseUint(match[1]+(match[2] + "0000000")[:7], 10, 64) // at most ten digits
 		if term.Chance = sim.Chance(parts); parts > uint64(sim.Certain) {
