@@ -6,9 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"github.com/warren/warren/model/amqp"
 )
@@ -28,11 +25,8 @@ var PolicyTargets = []string{"all", "queues", "exchanges", "classic_queues", "qu
 
 type policy struct {
 	Policy
-	pattern *regexp2.Regexp // RabbitMQ's patterns are PCRE, with look-ahead
+	matches func(name string) bool
 }
-
-// patternTimeLimit only ever stops a pattern that backtracks without end, which SetPolicy then refuses.
-const patternTimeLimit = 2 * time.Second
 
 // SetPolicy adds a policy, or replaces the one of that name.
 func (t *Topology) SetPolicy(p Policy) error {
@@ -42,24 +36,19 @@ func (t *Topology) SetPolicy(p Policy) error {
 	if err := t.checkDefinition(&p); err != nil {
 		return err
 	}
-	pattern, err := regexp2.Compile(p.Pattern)
+	matches, err := compilePattern(p.Pattern)
 	if err != nil {
-		return fmt.Errorf("the pattern of policy '%s' is not valid: %w", p.Name.Name, err)
+		return fmt.Errorf("the pattern of policy '%s' %w", p.Name.Name, err)
 	}
-	pattern.MatchTimeout = patternTimeLimit
 	sameName := func(old *policy) bool { return old.Name == p.Name && old.Operator == p.Operator }
 	replaces := slices.ContainsFunc(t.policies, sameName)
 	var affected []Name
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(t.queues)), slices.Collect(maps.Keys(t.exchanges))) {
-		matches, err := pattern.MatchString(name.Name)
-		if err != nil {
-			return fmt.Errorf("the pattern of policy '%s' backtracks for too long", p.Name.Name)
-		}
-		if name.Vhost == p.Vhost && (matches || replaces) { // the old pattern may have matched anything
+		if name.Vhost == p.Vhost && (replaces || matches(name.Name)) { // the old pattern may have matched anything
 			affected = append(affected, name)
 		}
 	}
-	t.policies = append(slices.DeleteFunc(t.policies, sameName), &policy{p, pattern})
+	t.policies = append(slices.DeleteFunc(t.policies, sameName), &policy{p, matches})
 	for _, name := range affected {
 		if x := t.exchanges[name]; x != nil {
 			t.resolveExchange(x)
@@ -119,7 +108,7 @@ func (t *Topology) contenders(name Name, kind string, operator bool) []*policy {
 			len(best) > 0 && p.Priority < best[0].Priority {
 			continue
 		}
-		if matches, _ := p.pattern.MatchString(name.Name); !matches {
+		if !p.matches(name.Name) {
 			continue
 		}
 		if len(best) > 0 && p.Priority > best[0].Priority {
@@ -165,8 +154,8 @@ func (t *Topology) Contest(name Name, kind string, operator bool) Contest {
 		if p.Vhost != name.Vhost || p.Operator != operator || !p.isFor(kind) {
 			continue
 		}
-		switch matches, _ := p.pattern.MatchString(name.Name); {
-		case !matches:
+		switch {
+		case !p.matches(name.Name):
 		case slices.Contains(winners, p):
 			c.Winners = append(c.Winners, &p.Policy)
 		case t.appliesTo(p, kind):
