@@ -39,7 +39,9 @@ func (f *Fix) write(p *page) {
 		for _, set := range f.Sets {
 			p.line("    %s", shellCommand([]string{"--set", set}))
 		}
-		p.line("  Cost: %s.", strings.Join(f.changes(), "; "))
+		if f.Before != nil && f.After != nil {
+			p.line("  Cost: %s.", strings.Join(f.changes(), "; "))
+		}
 	}
 }
 

@@ -123,6 +123,11 @@ func mergeOne(parts []*Result) *Result {
 		if part.Fix != nil && len(part.Violations) == len(violations) && (r.Fix == nil || len(r.Fix.Sets) == 0) {
 			r.Fix = part.Fix
 		}
+		for _, note := range part.Notes {
+			if doing, isBug := strings.CutPrefix(note, bugNote); isBug {
+				r.NoteBug(doing)
+			}
+		}
 	}
 	return r
 }

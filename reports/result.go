@@ -85,6 +85,11 @@ func (v *Violation) summarise(cast *history.Cast) {
 	v.Message, v.Summary = v.witness.Message.String(), summarise(cast, &v.witness)
 }
 
+const bugNote = "the verdict stands, but Warren met a bug of its own while "
+
+// NoteBug tells of a panic in what was done once the verdict was in.
+func (r *Result) NoteBug(doing string) { r.Notes = append(slices.Clip(r.Notes), bugNote+doing) }
+
 // QueueFigures says how one queue coped.
 type QueueFigures struct {
 	PeakBacklog   int64   `json:"peak_backlog"`

@@ -182,7 +182,7 @@ func TestAnyFailureShrinksToAReproThatFailsAlike(t *testing.T) {
 			return
 		}
 		v := rapid.SampledFrom(result.Violations).Draw(t, "violation")
-		if err := s.trial(seed).shrink(t.Context(), v, 60).tell([]*reports.Violation{v}, out); err != nil {
+		if err := s.trial(seed).shrink(t.Context(), v, 60, &bugLog{}).tell([]*reports.Violation{v}, out); err != nil {
 			t.Fatal(err)
 		}
 		if v.Shrunk.Faults <= fewFaults {

@@ -11,7 +11,7 @@ import (
 )
 
 // explain gives each violation the story of its first seed, shrunk if that is wanted, and a repro file.
-func (s *Scenario) explain(ctx context.Context, result *reports.Result, options Options, wanted func(*reports.Violation) bool) error {
+func (s *Scenario) explain(ctx context.Context, result *reports.Result, options Options, wanted func(*reports.Violation) bool, bugs *bugLog) error {
 	// Those that are not shrunk share a run with the others of their seed.
 	var groups [][]*reports.Violation
 	bySeed := map[uint64]int{}
@@ -28,11 +28,13 @@ func (s *Scenario) explain(ctx context.Context, result *reports.Result, options 
 	problems := make([]error, len(groups))
 	inParallel(len(groups), options.Jobs, never, func(i int) {
 		first := groups[i][0]
-		t := s.trial(first.Seeds[0])
-		if shrinks(first) && ctx.Err() == nil {
-			t = t.shrink(ctx, first, shrinkBudget(len(groups)))
-		}
-		problems[i] = t.tell(groups[i], options.Out)
+		bugs.guard("telling the story of", first.Seeds[0], func() {
+			t := s.trial(first.Seeds[0])
+			if shrinks(first) && ctx.Err() == nil {
+				bugs.guard("shrinking", t.seed, func() { t = t.shrink(ctx, first, shrinkBudget(len(groups)), bugs) })
+			}
+			problems[i] = t.tell(groups[i], options.Out)
+		})
 	})
 	return errors.Join(problems...)
 }
@@ -61,7 +63,11 @@ func (s *Scenario) Trace(ctx context.Context, seed uint64, follow string, to *bu
 			t := s.trial(seed)
 			return t.run(reports.NewTracer(&t.cast, message, to))
 		})
-	}, func(int, *reports.Run) {})
+	}, func(_ int, run *reports.Run) {
+		if run.Bug != "" {
+			_, _ = fmt.Fprintf(to, "The trace ends here, as seed %d %v (%s).\n", seed, ErrBug, reports.Printable(run.Bug)) // Flush reports it
+		}
+	})
 	if traced == 0 {
 		return ErrInterrupted
 	}

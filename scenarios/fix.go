@@ -23,6 +23,7 @@ const (
 // fixer tries changes of settings. Each that cures one cause and uncovers the next is added to, the most promising first.
 type fixer struct {
 	ctx       context.Context
+	bugs      *bugLog
 	broken    *Scenario
 	before    *reports.Tally
 	result    *reports.Result
@@ -41,8 +42,8 @@ type candidate struct {
 	wasteful bool // it passes by failing or parking much of the work
 }
 
-func (s *Scenario) findFix(ctx context.Context, result *reports.Result, tally *reports.Tally, seeds seedRange, options Options) *reports.Fix {
-	f := &fixer{ctx: ctx, broken: s, before: tally, result: result, options: options, tried: map[string]bool{}, stepsLeft: searchSteps}
+func (s *Scenario) findFix(ctx context.Context, result *reports.Result, tally *reports.Tally, seeds seedRange, options Options, bugs *bugLog) *reports.Fix {
+	f := &fixer{ctx: ctx, bugs: bugs, broken: s, before: tally, result: result, options: options, tried: map[string]bool{}, stepsLeft: searchSteps}
 	fix := &reports.Fix{Sets: []string{}, FreshSeeds: int(min(mostFreshSeeds, max(2, freshSteps/max(1, tally.MeanSteps()))))}
 	for i := range min(result.Seeds, mostOwnSeeds) {
 		f.seeds = append(f.seeds, seeds.at(i))
@@ -60,7 +61,7 @@ func (s *Scenario) findFix(ctx context.Context, result *reports.Result, tally *r
 		fix.Seeds, fix.FreshSeeds = 0, 0
 		return fix
 	}
-	fix.Sets, fix.Before, fix.After = found.sets, s.cost(result), found.scenario.cost(found.result)
+	fix.Sets, fix.Before, fix.After = found.sets, s.cost(result, bugs), found.scenario.cost(found.result, bugs)
 	return fix
 }
 
@@ -131,7 +132,7 @@ func (f *fixer) pare(fix *candidate) *candidate {
 	return fix
 }
 
-// try runs ever larger batches of seeds until one fails. It returns nil for what has been tried, or cannot be.
+// try returns nil for what has been tried, or cannot be.
 func (f *fixer) try(sets []string) *candidate {
 	key := strings.Join(slices.Sorted(slices.Values(sets)), "\n")
 	if f.tried[key] || f.spent() {
@@ -142,12 +143,18 @@ func (f *fixer) try(sets []string) *candidate {
 		return nil
 	}
 	f.tried[key] = true
+	return f.judge(sets, changed)
+}
+
+// judge runs ever larger batches of seeds until one fails. It returns nil if it is interrupted.
+func (f *fixer) judge(sets []string, changed *Scenario) *candidate {
 	c, tally := &candidate{sets: sets, scenario: changed}, reports.NewTally(&changed.cast)
 	for rest, batch := f.seeds, firstBatch; len(rest) > 0 && !tally.Troubled(); batch *= 4 {
 		count := min(batch, len(rest))
 		seeds := slices.Clone(rest[:count]) // an interrupted run may outlive this call
 		if gather(f.ctx, count, f.options.Jobs, time.Time{}, func(i int) *reports.Run { return changed.runSeed(seeds[i]) }, func(_ int, run *reports.Run) {
 			tally.Add(run)
+			f.bugs.add("trying "+strings.Join(sets, " and ")+" on", run.Seed, run.Bug)
 			f.options.Progress.Step()
 		}) < count {
 			return nil

@@ -16,9 +16,11 @@ const MaxPlottedSeeds = 1000
 func (s *Scenario) Faults(seed uint64) []string {
 	var lines []string
 	if !s.unrunnable {
-		for _, f := range s.trial(seed).plan.Faults {
-			lines = append(lines, faultLine(&f))
-		}
+		_ = bugIn(func() { // a run of that seed reports it
+			for _, f := range s.trial(seed).plan.Faults {
+				lines = append(lines, faultLine(&f))
+			}
+		})
 	}
 	return lines
 }
@@ -26,53 +28,70 @@ func (s *Scenario) Faults(seed uint64) []string {
 // ErrInterrupted means that the context ended before there was anything to show.
 var ErrInterrupted = errors.New("interrupted")
 
-// Plot draws one seed or, if the options ask for more, their median.
+// drawing is what one seed gives to a plot: all of it, or an outline to put with others.
+type drawing struct {
+	plots   *reports.Plots
+	outline reports.Outline
+	bug     string
+}
+
+// Plot draws one seed or, if the options ask for more, their median. With ErrBug there may still be plots.
 func (s *Scenario) Plot(ctx context.Context, options Options) (*reports.Plots, error) {
 	if s.unrunnable {
 		return nil, fmt.Errorf("%s cannot be simulated: %s", s.Name, s.undecided[len(s.undecided)-1])
 	}
 	seeds := s.seedsFor(options)
-	var plots *reports.Plots
-	var problem error
-	outlines := make([]reports.Outline, seeds.total)
 	options.Progress.Begin(s.Name, seeds.total)
 	defer options.Progress.End()
-	type drawn struct {
-		timeline *reports.Timeline
-		bug      string
+	drawings := make([]drawing, seeds.total)
+	done := gather(ctx, seeds.total, options.Jobs, time.Time{}, func(i int) drawing {
+		return s.draw(seeds.at(i), options.Until, seeds.total == 1)
+	}, func(i int, d drawing) {
+		drawings[i] = d
+		options.Progress.Step()
+	})
+	if done < seeds.total {
+		return nil, ErrInterrupted
 	}
-	done := gather(ctx, seeds.total, options.Jobs, time.Time{}, func(i int) (d drawn) {
-		d.bug = guarded(seeds.at(i), func() *reports.Run {
-			t := s.trial(seeds.at(i))
-			meter := reports.NewMeter(&t.cast)
-			d.timeline = meter.KeepTimeline(options.Until)
-			return t.measure(meter)
-		}).Bug
-		return d
-	}, func(i int, d drawn) {
-		switch options.Progress.Step(); {
-		case d.bug != "":
-			problem = fmt.Errorf("seed %d met a bug in Warren (%s)", seeds.at(i), d.bug)
-		case seeds.total == 1:
-			plots = d.timeline.Plots(fmt.Sprintf("%s, seed %d", s.Name, seeds.first))
-		default:
-			outlines[i] = d.timeline.Outline()
+	var problem error
+	var outlines []reports.Outline
+	for i, d := range drawings {
+		if d.bug == "" {
+			outlines = append(outlines, d.outline)
+		} else if problem == nil {
+			problem = fmt.Errorf("seed %d %w (%s)", seeds.at(i), ErrBug, d.bug)
+		}
+	}
+	if seeds.total == 1 || outlines == nil {
+		return drawings[0].plots, problem
+	}
+	return reports.AcrossSeeds(fmt.Sprintf("%s, median of %d seeds and 10–90%%", s.Name, len(outlines)), outlines), problem
+}
+
+func (s *Scenario) draw(seed uint64, until time.Duration, alone bool) (d drawing) {
+	d.bug = bugIn(func() {
+		t := s.trial(seed)
+		meter := reports.NewMeter(&t.cast)
+		timeline := meter.KeepTimeline(until)
+		if t.measure(meter); alone {
+			d.plots = timeline.Plots(fmt.Sprintf("%s, seed %d", s.Name, seed))
+		} else {
+			d.outline = timeline.Outline()
 		}
 	})
-	switch {
-	case done < seeds.total:
-		return nil, ErrInterrupted
-	case problem != nil || plots != nil:
-		return plots, problem
-	}
-	return reports.AcrossSeeds(fmt.Sprintf("%s, median of %d seeds and 10–90%%", s.Name, seeds.total), outlines), nil
+	return d
 }
 
 // exhibit plots the first seed that failed, or else the first of all.
-func (s *Scenario) exhibit(ctx context.Context, result *reports.Result, seed uint64) *reports.Exhibit {
+func (s *Scenario) exhibit(ctx context.Context, result *reports.Result, seed uint64, bugs *bugLog) (exhibit *reports.Exhibit) {
 	if len(result.Violations) > 0 {
 		seed = result.Violations[0].Seeds[0]
 	}
-	plots, _ := s.Plot(ctx, Options{Seed: &seed}) // the result tells why there are none
-	return reports.NewExhibit(s.Description, s.diagram(), plots)
+	var drawn drawing
+	if !s.unrunnable {
+		gather(ctx, 1, 1, time.Time{}, func(int) drawing { return s.draw(seed, 0, true) }, func(_ int, d drawing) { drawn = d })
+	}
+	bugs.add("plotting", seed, drawn.bug)
+	bugs.guard("drawing", seed, func() { exhibit = reports.NewExhibit(s.Description, s.diagram(), drawn.plots) })
+	return exhibit
 }

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,14 +56,16 @@ func (s *Scenario) Run(ctx context.Context, options Options) (*reports.Result, e
 	options.Baseline.Apply(result)
 
 	wanted := func(v *reports.Violation) bool { return result.IsSurprise(v) || !v.Known && !options.SkipExpected }
-	err := s.explain(ctx, result, options, wanted)
+	bugs := &bugLog{}
+	err := s.explain(ctx, result, options, wanted, bugs)
 	if options.Fix && ctx.Err() == nil && slices.ContainsFunc(result.Violations, wanted) {
 		options.Progress.Begin(s.Name+": trying fixes", 0)
-		result.Fix = s.findFix(ctx, result, tally, seeds, options)
+		bugs.guard("seeking a fix for", result.Violations[0].Seeds[0], func() { result.Fix = s.findFix(ctx, result, tally, seeds, options, bugs) })
 	}
 	if options.Exhibit {
-		result.Exhibit = s.exhibit(ctx, result, seeds.first)
+		result.Exhibit = s.exhibit(ctx, result, seeds.first, bugs)
 	}
+	bugs.report(result)
 	return result, err
 }
 
@@ -120,14 +121,4 @@ func never(int64) bool { return false }
 
 func (s *Scenario) runSeed(seed uint64) *reports.Run {
 	return guarded(seed, func() *reports.Run { return s.trial(seed).run() })
-}
-
-// guarded turns a panic into a result, so that a bug in Warren costs only that run.
-func guarded(seed uint64, simulate func() *reports.Run) (run *reports.Run) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			run = &reports.Run{Seed: seed, Bug: fmt.Sprint(problem)}
-		}
-	}()
-	return simulate()
 }

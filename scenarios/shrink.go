@@ -25,6 +25,7 @@ func shrinkBudget(failures int) int { return max(shrinkRuns/20, shrinkRuns*16/ma
 // shrinker looks for the smallest trial that breaks one property, at one queue, for one cause.
 type shrinker struct {
 	ctx           context.Context
+	bugs          *bugLog
 	best          *trial
 	witness       checkers.Violation // in best
 	runs          int                // left
@@ -33,8 +34,8 @@ type shrinker struct {
 }
 
 // shrink also makes the violation tell of the trial that it returns.
-func (t *trial) shrink(ctx context.Context, v *reports.Violation, budget int) *trial {
-	k := &shrinker{ctx: ctx, best: t, witness: v.Witness(), runs: budget}
+func (t *trial) shrink(ctx context.Context, v *reports.Violation, budget int, bugs *bugLog) *trial {
+	k := &shrinker{ctx: ctx, bugs: bugs, best: t, witness: v.Witness(), runs: budget}
 	if takesDown := func(f fault.Fault) bool { return f.Kind.Kind().TakesDown }; len(t.plan.Failpoints) > 0 || slices.ContainsFunc(t.plan.Faults, takesDown) {
 		k.try(t)
 		k.first = k.latest
@@ -66,6 +67,7 @@ func (k *shrinker) spent() bool { return k.runs <= 0 || k.ctx.Err() != nil }
 // spend makes a run and charges it to the budget.
 func (k *shrinker) spend(seed uint64, makeRun func() *reports.Run) *reports.Run {
 	run := guarded(seed, makeRun)
+	k.bugs.add("shrinking", seed, run.Bug)
 	k.runs -= 1 + int(run.Steps/stepsPerRun)
 	return run
 }

@@ -55,7 +55,7 @@ Exit codes: 0 as expected; 1 a violation, or an expected one not found;
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "warren:", reports.Printable(strings.Join(strings.Fields(err.Error()), " ")))
-		if errors.Is(err, scenarios.ErrInterrupted) {
+		if errors.Is(err, scenarios.ErrInterrupted) || errors.Is(err, scenarios.ErrBug) {
 			return exitCodes[reports.Undecided]
 		}
 		return exitBadInput

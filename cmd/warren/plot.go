@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/warren/warren/scenarios"
@@ -29,12 +31,12 @@ func plotCommand() *cobra.Command {
 			options.Seed = new(s.FirstSeed())
 		}
 		plots, err := s.Plot(cmd.Context(), options)
-		if err != nil {
+		if plots == nil {
 			return err
 		}
-		paths, err := plots.Write(options.Out)
+		paths, unwritten := plots.Write(options.Out)
 		printPaths(cmd, paths)
-		return err
+		return cmp.Or(unwritten, err)
 	}
 	return cmd
 }
