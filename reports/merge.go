@@ -1,15 +1,9 @@
 package reports
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Shard is what a merge needs of one part of a scenario's seeds.
@@ -21,36 +15,12 @@ type Shard struct {
 	Totals      Totals `json:"totals"`
 }
 
-// ReadResults reads what --json wrote.
-func ReadResults(path string) ([]*Result, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
-	}
-	var file resultFile
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil { // PowerShell's > writes UTF-16
-		err = json.Unmarshal(data, &file)
-	}
-	unsound := func(r *Result) bool {
-		return r == nil || slices.ContainsFunc(slices.Concat(r.Violations, r.Allowed), func(v *Violation) bool { return v == nil || len(v.Seeds) == 0 })
-	}
-	switch {
-	case file.Format > resultFormat:
-		return nil, fmt.Errorf("%s is in format %d, of a later Warren", path, file.Format)
-	case err != nil:
-		return nil, fmt.Errorf("%s is not what `warren run --json` writes: %w", path, err)
-	case file.Format != resultFormat || len(file.Scenarios) == 0 || slices.ContainsFunc(file.Scenarios, unsound):
-		return nil, fmt.Errorf("%s is not what `warren run --json` writes", path)
-	}
-	return file.Scenarios, nil
-}
-
 // Merge returns what one run would have found, from the results of all its shards.
 func Merge(paths []string) ([]*Result, error) {
 	var shards [][]*Result
 	pathOf := map[int]string{}
 	for _, path := range paths {
-		results, err := ReadResults(path)
+		results, err := readResults(path)
 		if err != nil {
 			return nil, err
 		}
@@ -163,7 +133,7 @@ type Baseline struct {
 
 // ReadBaseline takes the number of scenarios to be compared with it. One is compared with one whatever their names.
 func ReadBaseline(path string, scenarios int) (*Baseline, error) {
-	results, err := ReadResults(path)
+	results, err := readResults(path)
 	if err == nil && results[0].Shard != nil {
 		err = fmt.Errorf("%s is one shard; a baseline must be a whole run, or a merge", path)
 	}
