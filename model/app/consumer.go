@@ -27,6 +27,7 @@ type group struct {
 	applied, shelved history.MessageSet
 	attempts         []uint32 // by message, if they can fail by chance
 	failures         map[history.MessageID]failureRun
+	relayed          uint64 // copies published onward, less redeliveries
 }
 
 // consumer is one instance: buffers of deliveries, and workers that take from them.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	livelockAttempts = 1000
 	// briefLoop is the longest TTL that ends a requeue loop soon enough for it to be none, however quick the handler.
 	briefLoop = time.Minute
+	// A group that relays more copies than this, and so many more for each message, is taken to be feeding itself.
+	mostRelayed, mostRelayedEach = 100_000, 20
 )
 
 // failureRun is one message's failures in one era.
@@ -58,6 +61,23 @@ func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
 	}
 	c.failures[d.Business] = run
 	return run.count >= livelockAttempts
+}
+
+// countRelayed ends a run in which messages go round through a relay. As nothing fails, no livelock is found,
+// and through a fanout they double on each lap, which would use up memory long before the events.
+func (w *worker) countRelayed() {
+	c := w.consumer
+	if c.config.Publish == nil || c.config.Publish.Reply || w.program == &c.handler.park || w.program == &c.handler.route {
+		return
+	}
+	for _, it := range w.unit() {
+		if !w.deliveries[it.delivery].redelivered {
+			c.relayed++
+		}
+	}
+	if c.relayed > mostRelayed+mostRelayedEach*uint64(c.env.messages) {
+		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s publish its messages onward over %d times each, as in an endless loop", c.config.Name, mostRelayedEach))
+	}
 }
 
 // holds counts how often the broker has taken a consumer's deliveries back, with no message getting any further.

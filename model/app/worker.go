@@ -198,6 +198,7 @@ func (w *worker) conclude() {
 	if w.unlock(); w.failure != history.NoCause {
 		w.handleFailure()
 	} else {
+		w.countRelayed()
 		w.moveOn(len(w.unit()))
 	}
 }
