@@ -49,6 +49,9 @@ func (c *compiler) checkEntries(list topologyList) error {
 		if key.name.Name == "" {
 			return entry.Errorf("this %s needs a name", list.noun)
 		}
+		if len(key.name.Name) > longestName && list.noun != "policy" {
+			return entry.Errorf("the name of this %s is over %d bytes long, which is all that AMQP has room for", list.noun, longestName)
+		}
 		if first, repeated := seen[key]; repeated {
 			return entry.Errorf("%s %q is given twice (first at %s)", list.noun, key.name.Name, first)
 		}
@@ -217,6 +220,9 @@ func (c *compiler) addPolicy(p *policyEntry) error {
 	}
 	policy := topology.Policy{
 		Name: name, Pattern: p.Pattern, ApplyTo: string(p.ApplyTo), Priority: int64(p.Priority), Definition: p.Definition, Operator: p.Operator,
+	}
+	if len(c.file.Policies) > maxPolicies {
+		return p.Source.Errorf("a scenario can have at most %d policies", maxPolicies)
 	}
 	if err := c.topology.SetPolicy(policy); err != nil {
 		return refusal(p.Source, "definition", err.Error())

@@ -14,6 +14,9 @@ import (
 // traceWorkload finds what the messages can meet, whichever way ties between policies fall.
 func (c *compiler) traceWorkload() error {
 	c.cast.Routes, c.tiedPolicies = c.routes(c.topology), c.topology.TiedPolicies()
+	if err := firstError(c.checkCopies(), c.checkTies()); err != nil {
+		return err
+	}
 	variants := []*topology.Topology{c.topology}
 	for _, name := range c.tiedPolicies {
 		variants = append(variants, c.topology.Preferring([]topology.Name{name}))
