@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance pages portable planted soak browser
+.PHONY: build demo test lint bench conformance pages portable dist fuzz planted soak browser
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -18,6 +18,14 @@ test:
 # Compares results with a 386 build's.
 portable:
 	$(GO) test ./cmd/warren -tags portable -run 386
+
+# Fuzzes each parser in turn. A failing input is saved under testdata/fuzz, where `make test` runs it from then on.
+FUZZTIME ?= 30s
+fuzz:
+	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | sed 's|/[^/]*:func||' | while read -r package target; do \
+		echo "$$package $$target"; \
+		$(GO) test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(ARGS); \
+	done
 
 # Opens the HTML report in headless Chromium. ARGS='-screenshots DIR' saves what it sees.
 browser:

@@ -1,8 +1,10 @@
 package topology
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestPatternsThatPeopleWriteMatchAsInRabbitMQ(t *testing.T) {
@@ -39,4 +41,19 @@ func TestAPatternThatCouldBacktrackWithoutEndIsRefusedUntried(t *testing.T) {
 			t.Errorf("%.40s: got %v, want %s", pattern, err, want)
 		}
 	}
+}
+
+func FuzzPattern(f *testing.F) {
+	f.Add(`^(?!amq\.)([a-z]+\.)*(a|b)$`, "eu.orders")
+	f.Add(`(?<!x)(\w{2,5}?)\1(?>a*)`, "abab")
+	f.Fuzz(func(t *testing.T, pattern, name string) {
+		matches, err := compilePattern(pattern)
+		if err != nil || len(name) > 255 || !utf8.ValidString(name) || !utf8.ValidString(pattern) {
+			return
+		}
+		// The fuzzer itself reports a match that hangs.
+		if found := matches(name); pattern == regexp.QuoteMeta(pattern) && found != strings.Contains(name, pattern) {
+			t.Errorf("the plain text %q in %q: got %t", pattern, name, found)
+		}
+	})
 }

@@ -57,3 +57,23 @@ func TestWhatTheLibraryWouldMisreadIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func FuzzTerms(f *testing.F) {
+	for _, text := range []string{"2*off->1*panic", `12.5%3*return("a")->sleep(50)`, "0*Panic -> 100%off"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		terms, err := Parse(text)
+		if err != nil {
+			return
+		}
+		point, applied := new(Registry).Enable(terms, sim.NewRand(1, "test")), make([]int, len(terms))
+		for range 20 {
+			if i, applies := point.Eval(); applies {
+				if applied[i]++; terms[i].Chance == 0 || terms[i].Count != Always && applied[i] > terms[i].Count {
+					t.Fatalf("%+v applied %d times", terms[i], applied[i])
+				}
+			}
+		}
+	})
+}
