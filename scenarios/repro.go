@@ -18,8 +18,14 @@ import (
 	"github.com/warren/warren/sim"
 )
 
+// release is set by the linker, in `make dist`.
+var release string
+
 // Version returns Warren's own, as Go recorded it in the build.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if build, found := debug.ReadBuildInfo(); found && build.Main.Version != "" {
 		return build.Main.Version
 	}
