@@ -2,6 +2,10 @@ GO ?= go
 LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
+MODULE := github.com/warren/warren
+VERSION = $(shell git describe --tags --always --dirty 2> /dev/null || echo devel)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST := dist
 
 .PHONY: build demo test lint bench conformance pages portable dist fuzz planted soak browser
 
@@ -15,9 +19,23 @@ demo: build
 test:
 	$(GO) test ./...
 
-# Compares results with a 386 build's.
+# Compares results on three CPUs, builds for macOS and Windows, and installs Warren as users do.
+# It needs Linux on amd64, qemu-user-static, git and zip. ARGS='-seeds 100' compares more.
 portable:
-	$(GO) test ./cmd/warren -tags portable -run 386
+	$(GO) test ./cmd/warren -tags portable -run Portable -count=1 -timeout 60m $(ARGS)
+
+# Builds an archive for each platform, and their checksums. It needs tar and zip.
+dist:
+	@set -e; mkdir -p "$(DIST)"; cd "$(DIST)"; rm -f warren_*.tar.gz warren_*.zip checksums.txt; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=warren_$(VERSION)_$${os}_$$arch; echo "$$name"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch $(GO) -C "$(CURDIR)" build -trimpath -o "$$PWD/$$name/" \
+			-ldflags "-s -w -X $(MODULE)/scenarios.release=$(VERSION)" ./cmd/warren; \
+		cp -R "$(CURDIR)/README.md" "$(CURDIR)/CHANGELOG.md" "$(CURDIR)/docs" "$$name"; \
+		if [ $$os = windows ]; then zip -qr "$$name.zip" "$$name"; else tar -czf "$$name.tar.gz" "$$name"; fi; \
+		rm -r "$$name"; \
+	done; \
+	$$(command -v sha256sum || echo shasum -a 256) warren_* > checksums.txt
 
 # Fuzzes each parser in turn. A failing input is saved under testdata/fuzz, where `make test` runs it from then on.
 FUZZTIME ?= 30s
