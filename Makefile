@@ -20,7 +20,7 @@ test:
 	$(GO) test ./...
 
 # Compares results on three CPUs, builds for macOS and Windows, and installs Warren as users do.
-# It needs Linux on amd64, qemu-user-static, git and zip. ARGS='-seeds 100' compares more.
+# It needs Linux on amd64, qemu-user-static, git and zip. ARGS='-seeds 20' compares more.
 portable:
 	$(GO) test ./cmd/warren -tags portable -run Portable -count=1 -timeout 60m $(ARGS)
 

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -16,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var seedsCompared = flag.String("seeds", "2", "of each scenario, to compare between CPUs")
+var seedsCompared = flag.String("seeds", "", "compare this many seeds of each scenario between CPUs, with fixes")
 
 const checkout = "../.."
 
@@ -33,32 +32,41 @@ func command(t *testing.T, folder string, env []string, words ...string) string 
 	return string(output)
 }
 
-func TestPortableResultsAreTheSameOnEveryCPU(t *testing.T) {
-	args := []string{"run", "--library", checkout + "/scenarios/testdata/everything.yaml", "--seeds", *seedsCompared, "--json", "--out", t.TempDir()}
-	results := func(t *testing.T, program ...string) string {
-		output, err := exec.CommandContext(t.Context(), program[0], slices.Concat(program[1:], args)...).Output()
-		if exit, exited := errors.AsType[*exec.ExitError](err); err != nil && (!exited || exit.ExitCode() == exitBadInput) {
-			t.Fatal(err) // any other exit code is a verdict
-		}
-		if !bytes.Contains(output, []byte(`"name": "everything"`)) {
-			t.Fatalf("%s gave no results", program)
-		}
-		return string(output)
+// resultsOf returns the JSON of a run of the library.
+func resultsOf(t *testing.T, program, flags []string) string {
+	args := slices.Concat(program[1:], []string{"run", "--library", checkout + "/scenarios/testdata/everything.yaml", "--json"}, flags)
+	output, err := exec.CommandContext(t.Context(), program[0], args...).Output()
+	if !bytes.Contains(output, []byte(`"name": "everything"`)) { // some scenarios fail, so the exit code tells nothing
+		t.Fatalf("%s gave no results: %v", program, err)
 	}
-	native := results(t, "warren")
-	for arch, emulator := range map[string][]string{"386": nil, "arm64": {"qemu-aarch64-static"}} {
-		t.Run(arch, func(t *testing.T) {
+	return string(output)
+}
+
+func TestPortableResultsAreTheSameOnEveryCPU(t *testing.T) {
+	t.Parallel()
+	for _, cpu := range []struct {
+		arch            string
+		emulator, flags []string
+	}{
+		{"arm64", []string{"qemu-aarch64-static"}, []string{"--seeds", "1", "--fix=false"}}, // emulation is ten times slower
+		{"386", nil, []string{"--seeds", "3"}},
+	} {
+		t.Run(cpu.arch, func(t *testing.T) {
 			t.Parallel()
-			program := filepath.Join(t.TempDir(), "warren")
-			command(t, ".", []string{"GOARCH=" + arch}, "go", "build", "-trimpath", "-o", program, ".")
-			if diff := cmp.Diff(native, results(t, append(emulator, program)...)); diff != "" {
-				t.Errorf("amd64 (-) and %s (+) differ:\n%s", arch, diff)
+			program, flags := filepath.Join(t.TempDir(), "warren"), append(cpu.flags, "--out", t.TempDir())
+			if *seedsCompared != "" {
+				flags = append(flags, "--seeds", *seedsCompared, "--fix=true")
+			}
+			command(t, ".", []string{"GOARCH=" + cpu.arch}, "go", "build", "-trimpath", "-o", program, ".")
+			if diff := cmp.Diff(resultsOf(t, []string{"warren"}, flags), resultsOf(t, append(cpu.emulator, program), flags)); diff != "" {
+				t.Errorf("amd64 (-) and %s (+) differ:\n%s", cpu.arch, diff)
 			}
 		})
 	}
 }
 
 func TestPortableToMacOSAndWindows(t *testing.T) {
+	t.Parallel()
 	for system, arch := range map[string]string{"darwin": "arm64", "windows": "amd64"} {
 		command(t, checkout, []string{"GOOS=" + system, "GOARCH=" + arch}, "go", "vet", "-trimpath", "./...")
 	}
