@@ -125,7 +125,11 @@ func (r *Result) reached() string { return strings.Join(r.reachedParts(), ", ") 
 func (r *Result) reachedParts() (parts []string) {
 	for _, s := range situations[1:] {
 		if n := r.Situations[s.name]; n > 0 {
-			parts = append(parts, english.Sprintf("%d %s", n, map[bool]string{true: s.one, false: s.many}[n == 1]))
+			noun := s.many
+			if n == 1 {
+				noun = s.one
+			}
+			parts = append(parts, english.Sprintf("%d %s", n, noun))
 		}
 	}
 	if len(parts) == 0 {
