@@ -165,6 +165,8 @@ func chooseVhost(tree, root *document.Node) error {
 	case chosen == nil && len(names) <= 1:
 		name := cmp.Or(strings.Join(names, ""), root.Get("original_vhost_name").String(), "/")
 		tree.Put("vhost", document.NewString(tree.Position, name))
+	case chosen != nil && chosen.Kind == document.Scalar && chosen.Text == "":
+		return chosen.Errorf("vhost is empty; the default one is written /")
 	case chosen != nil && root != nil && len(names) > 0 && !inUse[chosen.Text] && vhostEntries(root)[chosen.Text] == nil:
 		return chosen.Errorf("the definitions have no vhost %q%s", chosen.Text, document.Suggest(chosen.Text, names))
 	}

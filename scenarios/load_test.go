@@ -42,6 +42,7 @@ func TestBadInputNamesItsLineAndCause(t *testing.T) {
 		{"\nqueues", "faults: [{kind: partition, target: n1}]\nqueues", `s.yaml:1: a partition needs a cluster`},
 		{"\nqueues", "faults: [{kind: crash-consumer, target: c, site: consumer/after-claim}]\nqueues", `s.yaml:1: c never gets to consumer/after-claim`},
 		{"\nqueues", "chaos: [crash]\nqueues", `s.yaml:1: an entry of kinds cannot be "crash"`},
+		{"\nqueues", "vhost: ''\nqueues", `s.yaml:1: vhost is empty`},
 		{"\nqueues", "check: []\nqueues", `s.yaml:1: check is empty`},
 		{"\nqueues", "expect: [key-order]\nqueues", `s.yaml:1: key-order is expected to fail, but is not checked`},
 		{"\nqueues", "allow: [{property: no-loss, cause: resent}]\nqueues", `s.yaml:1: a cause of no-loss cannot be "resent"`},
