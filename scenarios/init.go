@@ -2,8 +2,8 @@ package scenarios
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -51,14 +51,14 @@ type draftKind struct {
 	feeds   []history.QueueID // with some {key}, and after waiting in delay queues
 }
 
-// Init returns a commented scenario, ready to run, for a definitions export.
-func Init(export string) (string, error) {
-	// Only an absolute path holds wherever the scenario is saved.
-	absolute, err := filepath.Abs(export)
+// Init returns a commented scenario, ready to run, for a definitions export. The output is the file that it will be
+// written to, or nil.
+func Init(export string, output fs.FileInfo) (string, error) {
+	definitions, err := pathToExport(export, output)
 	if err != nil {
 		return "", err
 	}
-	return draftScenario(fileOrigin(export), absolute)
+	return draftScenario(fileOrigin(export), definitions)
 }
 
 func draftScenario(from origin, definitions string) (string, error) {

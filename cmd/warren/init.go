@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,8 @@ func initCommand() *cobra.Command {
 			if len(args) != 1 || args[0] == "" {
 				return errors.New("init takes one file: a RabbitMQ definitions export")
 			}
-			scenario, err := scenarios.Init(args[0])
+			output, _ := os.Stdout.Stat() // nil will do
+			scenario, err := scenarios.Init(args[0], output)
 			if err == nil {
 				_, err = io.WriteString(cmd.OutOrStdout(), scenario)
 			}
