@@ -44,7 +44,10 @@ func (ch *channel) watchAcks() {
 	for _, id := range ch.visited {
 		shortest = min(shortest, ch.node.ackTimeout(id))
 	}
-	if oldest := ch.oldestDelivery(); oldest != nil && shortest != amqp.Forever {
+	if shortest == amqp.Forever { // the search would pass over every delivery, for every delivery
+		return
+	}
+	if oldest := ch.oldestDelivery(); oldest != nil {
 		ch.overdue.Set(max(oldest.at+shortest, ch.node.now()).Truncate(ackCheckInterval) + ackCheckInterval)
 	}
 }
