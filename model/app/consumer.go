@@ -28,6 +28,7 @@ type group struct {
 	attempts         []uint32 // by message, if they can fail by chance
 	failures         map[history.MessageID]failureRun
 	relayed          uint64 // copies published onward, less redeliveries
+	thrownBack       uint64
 }
 
 // consumer is one instance: buffers of deliveries, and workers that take from them.

@@ -15,8 +15,13 @@ const (
 	livelockAttempts = 1000
 	// briefLoop is the longest TTL that ends a requeue loop soon enough for it to be none, however quick the handler.
 	briefLoop = time.Minute
-	// A group that relays more copies than this, and so many more for each message, is taken to be feeding itself.
-	mostRelayed, mostRelayedEach = 100_000, 20
+)
+
+// Limits on one group in one run. Each grows by mostLaps for every message of the scenario.
+const (
+	mostRelayed    = 100_000    // copies published onward
+	mostThrownBack = 10_000_000 // deliveries returned by crashing on an error
+	mostLaps       = 20
 )
 
 // failureRun is one message's failures in one era.
@@ -31,6 +36,9 @@ type failureRun struct {
 // stopsRepeating counts a failure, and reports whether the message has had too many to go on with.
 // It is then held, which blocks the queue just as going round would: until its TTL is over, or for good.
 func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
+	if policy == Crash {
+		c.countThrownBack()
+	}
 	if !c.env.calm {
 		return false
 	}
@@ -63,6 +71,14 @@ func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
 	return run.count >= livelockAttempts
 }
 
+// countThrownBack ends a run of crash after crash with a deep buffer. Each redelivers it all in a few events, so
+// that their budget would last for hours.
+func (c *consumer) countThrownBack() {
+	if c.thrownBack += uint64(c.inHand + c.unsettled); c.thrownBack > mostThrownBack+mostLaps*uint64(c.env.messages) {
+		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s crash until over %d million deliveries had gone back (a prefetch makes that fewer)", c.config.Name, mostThrownBack/1_000_000))
+	}
+}
+
 // countRelayed ends a run in which messages go round through a relay. As nothing fails, no livelock is found,
 // and through a fanout they double on each lap, which would use up memory long before the events.
 func (w *worker) countRelayed() {
@@ -75,8 +91,8 @@ func (w *worker) countRelayed() {
 			c.relayed++
 		}
 	}
-	if c.relayed > mostRelayed+mostRelayedEach*uint64(c.env.messages) {
-		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s publish its messages onward over %d times each, as in an endless loop", c.config.Name, mostRelayedEach))
+	if c.relayed > mostRelayed+mostLaps*uint64(c.env.messages) {
+		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s publish its messages onward over %d times each, as in an endless loop", c.config.Name, mostLaps))
 	}
 }
 
