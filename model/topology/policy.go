@@ -48,16 +48,25 @@ func (t *Topology) SetPolicy(p Policy) error {
 			affected = append(affected, name)
 		}
 	}
-	t.policies = append(slices.DeleteFunc(t.policies, sameName), &policy{p, matches})
+	added := &policy{p, matches}
+	t.policies = append(slices.DeleteFunc(t.policies, sameName), added)
 	for _, name := range affected {
-		if x := t.exchanges[name]; x != nil {
+		if x := t.exchanges[name]; x != nil && (replaces || !t.isBeaten(added, name, "exchange")) {
 			t.resolveExchange(x)
 		}
-		if q := t.queues[name]; q != nil {
+		if q := t.queues[name]; q != nil && (replaces || !t.isBeaten(added, name, q.Type())) {
 			t.addQueue(q.Queue)
 		}
 	}
 	return nil
+}
+
+// isBeaten reports whether an earlier policy keeps the latest from changing anything. It stops at the first.
+func (t *Topology) isBeaten(latest *policy, name Name, kind string) bool {
+	return slices.ContainsFunc(t.policies, func(p *policy) bool {
+		return p != latest && p.Vhost == name.Vhost && p.Operator == latest.Operator && p.Priority >= latest.Priority &&
+			t.appliesTo(p, kind) && p.matches(name.Name)
+	})
 }
 
 func (t *Topology) checkDefinition(p *Policy) error {
