@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/warren/warren/scenarios"
@@ -15,7 +17,7 @@ func plotCommand() *cobra.Command {
 	}
 	selection := takeScenarios(cmd)
 	readOptions := takeSeeds(cmd, scenarios.MaxPlottedSeeds, "draw the median of seeds 1 to `N`, with a band (default: a repro's seed, or 1, alone)", "write the plots into `DIR`")
-	until := cmd.Flags().Duration("until", 0, "draw only up to this virtual `TIME`")
+	until := addTimeFlag(cmd, "until", "draw only up to this virtual `TIME`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := readOptions()
 		if selection.Arguments = args; err != nil {
@@ -25,16 +27,16 @@ func plotCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if options.Until = max(0, *until); options.Seed == nil && options.Seeds == 0 {
+		if options.Until = *until; options.Seed == nil && options.Seeds == 0 {
 			options.Seed = new(s.FirstSeed())
 		}
 		plots, err := s.Plot(cmd.Context(), options)
-		if err != nil {
+		if plots == nil {
 			return err
 		}
-		paths, err := plots.Write(options.Out)
+		paths, unwritten := plots.Write(options.Out)
 		printPaths(cmd, paths)
-		return err
+		return cmp.Or(unwritten, err)
 	}
 	return cmd
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,13 @@ const (
 	briefLoop = time.Minute
 )
 
+// Limits on one group in one run. Each grows by mostLaps for every message of the scenario.
+const (
+	mostRelayed    = 100_000    // copies published onward
+	mostThrownBack = 10_000_000 // deliveries returned by crashing on an error
+	mostLaps       = 20
+)
+
 // failureRun is one message's failures in one era.
 type failureRun struct {
 	era        uint64
@@ -28,6 +36,9 @@ type failureRun struct {
 // stopsRepeating counts a failure, and reports whether the message has had too many to go on with.
 // It is then held, which blocks the queue just as going round would: until its TTL is over, or for good.
 func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
+	if policy == Crash {
+		c.countThrownBack()
+	}
 	if !c.env.calm {
 		return false
 	}
@@ -58,6 +69,31 @@ func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
 	}
 	c.failures[d.Business] = run
 	return run.count >= livelockAttempts
+}
+
+// countThrownBack ends a run of crash after crash with a deep buffer. Each redelivers it all in a few events, so
+// that their budget would last for hours.
+func (c *consumer) countThrownBack() {
+	if c.thrownBack += uint64(c.inHand + c.unsettled); c.thrownBack > mostThrownBack+mostLaps*uint64(c.env.messages) {
+		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s crash until over %d million deliveries had gone back (a prefetch makes that fewer)", c.config.Name, mostThrownBack/1_000_000))
+	}
+}
+
+// countRelayed ends a run in which messages go round through a relay. As nothing fails, no livelock is found,
+// and through a fanout they double on each lap, which would use up memory long before the events.
+func (w *worker) countRelayed() {
+	c := w.consumer
+	if c.config.Publish == nil || c.config.Publish.Reply || w.program == &c.handler.park || w.program == &c.handler.route {
+		return
+	}
+	for _, it := range w.unit() {
+		if !w.deliveries[it.delivery].redelivered {
+			c.relayed++
+		}
+	}
+	if c.relayed > mostRelayed+mostLaps*uint64(c.env.messages) {
+		c.env.Network.Kernel().Abandon(fmt.Sprintf("had consumer %s publish its messages onward over %d times each, as in an endless loop", c.config.Name, mostLaps))
+	}
 }
 
 // holds counts how often the broker has taken a consumer's deliveries back, with no message getting any further.

@@ -202,6 +202,7 @@ func (w *worker) conclude() {
 	case w.failure != history.NoCause:
 		w.handleFailure()
 	default:
+		w.countRelayed()
 		w.moveOn(len(w.unit()))
 	}
 }
