@@ -69,6 +69,7 @@ $(LINT):
 # Takes some minutes. ARGS='-rows single' measures only that row.
 bench: build
 	$(GO) build -o .bin/ ./scenarios/bench/ceiling
+	$(GO) test -c -o .bin/gotest ./scenarios/bench/gotest
 	$(GO) run ./scenarios/bench $(ARGS)
 
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/warren/warren/checkers"
 )
 
 // Shard is what a merge needs of one part of a scenario's seeds.

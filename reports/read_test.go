@@ -15,7 +15,7 @@ import (
 
 // failingShard returns the --json of shard 1/1, which lost messages in seed 3.
 func failingShard(t testing.TB) string {
-	tally, run := NewTally(oneQueue), losing(3, 30)
+	tally, run := NewTally(), losing(3, 30)
 	run.Meter = NewMeter(oneQueue)
 	run.Meter.latencies[1].add(time.Second)
 	tally.Add(run)

@@ -139,10 +139,7 @@ func (c *compiler) checkSubscription(source *document.Node, config *app.Consumer
 
 func (c *compiler) checkRoutes(source *document.Node, config *app.ConsumerConfig) error {
 	for _, route := range config.Routes() {
-		at := source.Get("error_route")
-		if route == config.Publish {
-			at = source.Get("publish")
-		}
+		at := source.Get(config.KeyOf(route))
 		err := firstError(c.checkAddress(at, &route.Address, &config.ClientConfig), firstConflict(at,
 			conflict{route.Reply && (route.Exchange != "" || route.RoutingKey != nil), "reply", "takes the place of exchange and routing_key"},
 			conflict{route.Spacing > 0 && route.Expiration != nil, "spacing", "takes the place of expiration"},

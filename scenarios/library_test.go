@@ -26,7 +26,7 @@ func TestTheLibraryIsAsExpectedAndItsPageSaysWhatWasFound(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, s := range loaded {
-			mark := map[bool]string{true: "↳ "}[s.Base != ""]
+			mark := when(s.Base != "", "↳ ")
 			result := mustRun(t, s, Options{Jobs: 2, Shrink: true, Out: t.TempDir()})
 			checkCaughtSoon(t, result)
 			for _, v := range result.Violations {

@@ -184,7 +184,7 @@ func TestEveryPlantedBugIsCaughtAndSoonerByAiming(t *testing.T) {
 			t.Errorf("%s is not caught", bug.Name)
 		}
 		logs[0], logs[1] = logs[0]+math.Log(aimed), logs[1]+math.Log(uniform)
-		page += fmt.Sprintf("| %s | `%s` | %.1f | %s |\n", bug.What, property, aimed, map[bool]string{true: "never", false: fmt.Sprintf("%.1f", uniform)}[found == ""])
+		page += fmt.Sprintf("| %s | `%s` | %.1f | %s |\n", bug.What, property, aimed, cmp.Or(when(found == "", "never"), fmt.Sprintf("%.1f", uniform)))
 	}
 	aimed, uniform := math.Exp(logs[0]/float64(len(bugs))), math.Exp(logs[1]/float64(len(bugs)))
 	page += fmt.Sprintf("| **Geometric mean of %d** | | **%.1f** | **%.1f** |\n", len(bugs), aimed, uniform)

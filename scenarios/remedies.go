@@ -170,7 +170,10 @@ var (
 	})
 
 	uniqueKey = onConsumers(func(e entry, c *app.ConsumerConfig) {
-		strategy := map[bool]app.Strategy{true: app.CalleeKey, false: app.UniqueKey}[c.Effect == app.External]
+		strategy := app.UniqueKey
+		if c.Effect == app.External {
+			strategy = app.CalleeKey
+		}
 		e.set(c.Idempotency != strategy && c.Effect != app.NoEffect, "idempotency", strategy)
 	})
 	businessIDs = onConsumers(func(e entry, c *app.ConsumerConfig) {

@@ -142,7 +142,7 @@ func onRelays(change func(e entry, prefix string, route *app.Onward)) remedy {
 		for i := range at.plan.Consumers {
 			c := &at.plan.Consumers[i]
 			for _, route := range c.Routes() {
-				change(at.entry("consumers", i), map[bool]string{true: "publish.", false: "error_route."}[route == c.Publish], route)
+				change(at.entry("consumers", i), c.KeyOf(route)+".", route)
 			}
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/checkers"
-	"github.com/warren/warren/model"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
@@ -38,31 +36,12 @@ func (s *Scenario) drawChaos(seed uint64) []fault.Fault {
 	return s.limitNodesDown(episodes, &stream)
 }
 
-// weightOf favours the faults that destroy state or end a role. The rest mostly matter by setting the scene for those.
-func weightOf(kind *fault.Kind) int {
-	switch {
-	case kind.Name == "pause-node":
-		return 3
-	case kind.TakesDown:
-		return 12
-	case kind.Kills:
-		return 8
-	case onlySlows(kind):
-		return 1
-	}
-	return 4
-}
-
-func onlySlows(kind *fault.Kind) bool {
-	return len(kind.Options) > 0 && !kind.TakesDown || kind.Name == "memory-alarm" || kind.Name == "disk-alarm" || kind.Name == "pause-producer"
-}
-
 // pick draws by weight among the kinds that suit, or among all if none does.
 func (w *swarm) pick(suits func(*fault.Kind) bool) (picked chaosChoice) {
 	total := 0
 	for _, choice := range w.choices {
 		if suits(choice.kind) {
-			if total += weightOf(choice.kind); w.random.IntN(total) < weightOf(choice.kind) {
+			if total += choice.kind.Weight(); w.random.IntN(total) < choice.kind.Weight() {
 				picked = choice
 			}
 		}
@@ -82,7 +61,7 @@ func (w *swarm) drawEpisodes(most int) []episode {
 	switch sequence := w.random.IntN(8); {
 	case most == 1 || sequence < 3:
 		return []episode{{first}}
-	case sequence == 3 || onlySlows(choice.kind):
+	case sequence == 3 || choice.kind.OnlySlows:
 		return w.widen(first)
 	case choice.kind.TakesDown && sequence == 4:
 		return w.roll(choice, min(most, 3))
@@ -99,13 +78,13 @@ func (w *swarm) drawEpisodes(most int) []episode {
 
 // widen slows something down just before a fault, so that more is under way when that strikes.
 func (w *swarm) widen(f fault.Fault) []episode {
-	if onlySlows(f.Kind.Kind()) {
+	if f.Kind.Kind().OnlySlows {
 		slow := f
-		f = w.drawFault(w.pick(func(kind *fault.Kind) bool { return !onlySlows(kind) }))
+		f = w.drawFault(w.pick(func(kind *fault.Kind) bool { return !kind.OnlySlows }))
 		w.arm(&f, f.Site, slow.At+anyScale(&w.random, time.Millisecond, 2))
 		return []episode{{slow}, {f}}
 	}
-	choice := w.pick(func(kind *fault.Kind) bool { return onlySlows(kind) && kind.Lasts() && !kind.Silent })
+	choice := w.pick(func(kind *fault.Kind) bool { return kind.OnlySlows && kind.Lasts() && !kind.Silent })
 	slow := w.drawUnaimed(choice.kind, sim.Pick(&w.random, sim.Pick(&w.random, choice.targets)))
 	slow.At = max(0, f.At-anyScale(&w.random, 10*time.Millisecond, 1))
 	return []episode{{slow}, {f}}
@@ -266,36 +245,6 @@ func (w *swarm) hound(f fault.Fault, count int) []episode {
 		faults = append(faults, f)
 	}
 	return []episode{faults}
-}
-
-// varyConditions gives half the seeds a quicker or slower network and disk, and failure detectors that run to extremes.
-// It leaves alone what the scenario states, and the speeds of one that is judged by a bound.
-func (s *Scenario) varyConditions(plan *model.Plan, seed uint64) {
-	random := sim.NewRand(seed, "conditions")
-	if random.IntN(2) == 0 {
-		return
-	}
-	if detection := sim.Pick(&random, sim.AnyTime.Choices()); s.tree.Get("network").Get("detection") == nil {
-		plan.Network.Detection = detection
-	}
-	bounded := slices.ContainsFunc(s.check, func(p checkers.Property) bool {
-		return p == checkers.Deadline || p == checkers.Backlog || p == checkers.Priority
-	})
-	for _, speed := range speedsOf(plan) {
-		if halves := sim.Time(1) << random.IntN(4); !bounded && s.tree.Get(speed.section).Get(speed.key) == nil {
-			*speed.value = *speed.value * halves / 2
-		}
-	}
-}
-
-// speed is a time that a seed can vary, and its place in a scenario file.
-type speed struct {
-	section, key string
-	value        *sim.Time
-}
-
-func speedsOf(plan *model.Plan) []speed {
-	return []speed{{"network", "latency", &plan.Network.Latency}, {"disk", "write", &plan.Broker.Disk.Write}, {"disk", "sync", &plan.Broker.Disk.Sync}}
 }
 
 // anyScale draws a time from least to least times ten to the decades, each decade as likely as another.

@@ -63,6 +63,14 @@ type ConsumerConfig struct {
 	Code func() Code `yaml:"-"`
 }
 
+// KeyOf returns the key of a scenario file that one of the consumer's routes is written under.
+func (c *ConsumerConfig) KeyOf(route *Onward) string {
+	if route == c.Publish {
+		return "publish"
+	}
+	return "error_route"
+}
+
 // Failures says how often a handler fails.
 type Failures struct {
 	Transient sim.Chance `yaml:"transient" default:"0%" doc:"A share of attempts"`

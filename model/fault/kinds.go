@@ -47,9 +47,11 @@ type Kind struct {
 	TakesDown bool      // it takes a node out of the cluster
 	Kills     bool      // it leaves its target no time to finish anything
 	Silent    bool      // others find out only by timing out
+	OnlySlows bool      // it matters mostly by setting the scene for another
 	Reach     Reach     // how far into a client it must get
 	Options   []string  // the keys that only some kinds take
 
+	weight       int  // if not the usual for its sort
 	cuts         bool // its connections
 	begins, ends string
 	strike       func(*strike) (undo func())
@@ -62,8 +64,8 @@ const (
 )
 
 var kinds = []*Kind{
-	{Name: "drop-packets", Targets: Nodes | Clients, Options: []string{"loss"}, strike: dropPackets, begins: "starts to lose packets", ends: "stops losing packets"},
-	{Name: "delay", Targets: Nodes | Clients, Options: []string{"by"}, strike: delay, begins: "gets a slow network", ends: "has a fast network again"},
+	{Name: "drop-packets", Targets: Nodes | Clients, OnlySlows: true, Options: []string{"loss"}, strike: dropPackets, begins: "starts to lose packets", ends: "stops losing packets"},
+	{Name: "delay", Targets: Nodes | Clients, OnlySlows: true, Options: []string{"by"}, strike: delay, begins: "gets a slow network", ends: "has a fast network again"},
 	{Name: "reset-connection", Targets: Clients, cuts: true, strike: resetConnection, begins: "has its connection reset"},
 	{Name: "blackhole", Targets: Clients, Silent: true, cuts: true, strike: blackhole, begins: "has its connection silently cut"},
 	{Name: "lose-ack", Targets: Consumers, Site: trap.AckInFlight, cuts: true, strike: resetConnection, begins: "loses its connection with an ack in flight"},
@@ -73,15 +75,15 @@ var kinds = []*Kind{
 	{Name: "power-loss", Targets: Nodes, TakesDown: true, Silent: true, Kills: true, strike: endNode((*broker.Node).LosePower), begins: "loses power", ends: "restarts"},
 	{Name: "stop-node", Targets: Nodes, TakesDown: true, strike: endNode((*broker.Node).Stop), begins: "shuts down", ends: "restarts"},
 	{Name: "wipe-node", Targets: Nodes, TakesDown: true, Kills: true, strike: endNode((*broker.Node).Wipe), begins: "crashes and loses its disk", ends: "restarts with an empty disk"},
-	{Name: "pause-node", Targets: Nodes, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "slow-disk", Targets: Nodes, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
-	{Name: "memory-alarm", Targets: Nodes, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
-	{Name: "disk-alarm", Targets: Nodes, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
+	{Name: "pause-node", Targets: Nodes, weight: 3, TakesDown: true, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "slow-disk", Targets: Nodes, OnlySlows: true, Options: []string{"by"}, strike: slowDisk, begins: "gets a slow disk", ends: "has a fast disk again"},
+	{Name: "memory-alarm", Targets: Nodes, OnlySlows: true, strike: runShort(broker.Memory), begins: "runs short of memory", ends: "has enough memory again"},
+	{Name: "disk-alarm", Targets: Nodes, OnlySlows: true, strike: runShort(broker.DiskSpace), begins: "runs short of disk space", ends: "has enough disk space again"},
 	{Name: "crash-consumer", Targets: Consumers, Reach: Processes, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "stop-consumer", Targets: Consumers, Reach: Processes, strike: endClient((*app.Client).Stop), begins: "is stopped for a deploy", ends: "starts again"},
 	{Name: "pause-consumer", Targets: Consumers, Reach: Insides, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
-	{Name: "slow-handler", Targets: Consumers, Reach: Insides, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
-	{Name: "pause-producer", Targets: Producers, Reach: Insides, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
+	{Name: "slow-handler", Targets: Consumers, OnlySlows: true, Reach: Insides, Options: []string{"by"}, strike: slowHandler, begins: "has a handler held up"},
+	{Name: "pause-producer", Targets: Producers, OnlySlows: true, Reach: Insides, Silent: true, strike: pause, begins: "freezes", ends: "thaws"},
 	{Name: "crash-producer", Targets: Producers, Reach: Processes, Kills: true, strike: endClient((*app.Client).Crash), begins: "crashes", ends: "restarts"},
 	{Name: "store-outage", Targets: Databases | Caches, Reach: Insides, strike: afflictStore((*store.Server).AddOutages), begins: "becomes unreachable", ends: "is reachable again"},
 	{Name: "store-timeout", Targets: Databases | Caches, Reach: Insides, strike: afflictStore((*store.Server).AddTimeouts), begins: "starts to time out, committing or not", ends: "answers again"},
@@ -100,6 +102,21 @@ func (Name) Choices() []Name {
 // Kind returns the kind of that name, which must be one of Choices.
 func (n Name) Kind() *Kind {
 	return kinds[slices.IndexFunc(kinds, func(kind *Kind) bool { return kind.Name == n })]
+}
+
+// Weight is how often chaos draws the kind. It favours those that destroy state or end a role.
+func (k *Kind) Weight() int {
+	switch {
+	case k.weight != 0:
+		return k.weight
+	case k.TakesDown:
+		return 12
+	case k.Kills:
+		return 8
+	case k.OnlySlows:
+		return 1
+	}
+	return 4
 }
 
 // Lasts reports whether the fault has an end, rather than being over at once.

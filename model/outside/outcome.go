@@ -22,6 +22,7 @@ type Outcome struct {
 // Outcome completes the history with what was only known at its end. Call it once, after End and the last report.
 func (r *Run) Outcome() *Outcome {
 	r.world.Apps.Recorder.Flush()
+	r.log.CutShort = r.Kernel().Abandoned()
 	cast, o := &r.log.Cast, &Outcome{Log: &r.log, Doubts: r.doubts, InBand: r.reportedInBand}
 	for name, id := range r.Cluster().DeclaredQueues() {
 		cast.Queues = append(cast.Queues, make([]string, max(0, int(id)+1-len(cast.Queues)))...)

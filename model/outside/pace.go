@@ -153,7 +153,8 @@ func (r *Run) End(state State) {
 			r.note(history.CaughtUp, g.client, nil).Queue = g.queue
 		}
 	}
-	r.log.CutShort, r.ended = r.world.End().CutShort, true
+	r.world.End()
+	r.ended = true
 }
 
 func (r *Run) noteUnfinished(state State) {

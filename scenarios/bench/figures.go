@@ -97,6 +97,14 @@ func bothTimes(samples []sample) string {
 	return fmt.Sprintf("%.2f s, then %.2f s", samples[0].seconds, samples[1].seconds)
 }
 
+// seedsASecond times one of the Go tests.
+func seedsASecond(test string, seeds int, least float64) measure {
+	return func(l *lab) figure {
+		rate := float64(seeds) / l.inTurns(goTesting(test, seeds)(l, 100))[0].seconds
+		return figure{fmt.Sprintf("%.0f/s", rate), fmt.Sprintf("at least %g/s", least), rate >= least, ""}
+	}
+}
+
 // within times a job, from the start of its process to the end.
 func within(prepare job, size int, limit time.Duration) measure {
 	return func(l *lab) figure {

@@ -55,3 +55,21 @@ func merging(l *lab, shards int) command {
 func manySeeds(l *lab, seeds int) command {
 	return l.simulate("run", l.generate(lossyQueues, 1, ".yaml"), seeds, "--shrink=false", "--fix=false").failing()
 }
+
+// linesOfAMessage is what a steady one takes in a history.
+const linesOfAMessage = 7
+
+func recording(l *lab, lines int) command {
+	return l.command("replay", l.generate(steady, lines/linesOfAMessage, ".yaml"), "--history", l.path(strconv.Itoa(lines)+".jsonl"))
+}
+
+func checking(l *lab, lines int) command {
+	l.run(recording(l, lines))
+	return l.command("check", l.path(strconv.Itoa(lines)+".jsonl"))
+}
+
+func goTesting(test string, seeds int) job {
+	return func(l *lab, messages int) command {
+		return command{program: l.goTests, cores: 1, args: []string{"-test.run=" + test, fmt.Sprint("-warren.seeds=", seeds), fmt.Sprint("-messages=", messages)}}
+	}
+}

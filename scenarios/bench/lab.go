@@ -13,10 +13,10 @@ import (
 
 // lab runs programs and writes their inputs. After the first error it does nothing, so that rows need not check.
 type lab struct {
-	warren, ceiling    string
-	scenarios, scratch string // folders
-	row                string
-	err                error
+	warren, ceiling, goTests string
+	scenarios, scratch       string // folders
+	row                      string
+	err                      error
 }
 
 // command is a program to run, and how it must end.

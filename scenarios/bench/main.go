@@ -16,6 +16,7 @@ func main() {
 	var l lab
 	flag.StringVar(&l.warren, "warren", ".bin/warren", "the command to measure")
 	flag.StringVar(&l.ceiling, "ceiling", ".bin/ceiling", "the empty event loop")
+	flag.StringVar(&l.goTests, "tests", ".bin/gotest", "the tests that use warrentest")
 	flag.StringVar(&l.scenarios, "scenarios", "scenarios/bench", "the `folder` of single.yaml and the like")
 	flag.StringVar(&l.scratch, "keep", "", "generate the inputs in this `folder`, and leave them there")
 	pattern := flag.String("rows", ".*", "measure only the rows whose whole name matches this `regexp`")

@@ -30,6 +30,13 @@ var rows = []row{
 	{"sweep", "a sweep of 100 settings", tenfold(sweeping, 100)},
 	{"merge", "a merge of 200 shards", tenfold(merging, 200)},
 
+	{"check", "check on a history of a million lines", tenfold(checking, 1_000_000)},
+	{"history", "writing one with replay --history", tenfold(recording, 1_000_000)},
+	{"handler", "a handler in go test, 100 messages a seed", seedsASecond("Handler", 2000, 200)},
+	{"program", "amqp091-go clients in virtual time, the same", seedsASecond("Program", 300, 50)},
+	{"handlers", "a handler, 200,000 messages", tenfold(goTesting("Handler", 1), 200_000)},
+	{"programs", "amqp091-go clients, 20,000 messages", tenfold(goTesting("Program", 1), 20_000)},
+	{"serve", "confirmed publishes, against RabbitMQ 4.2", againstRabbitMQ(2)},
 	{"backlog", "a backlog of ten million messages", fitsIn(running(backlog), 10_000_000, 1.5)},
 	{"seeds", "memory of 50,000 seeds, against 5,000", levelMemory(manySeeds, 50_000)},
 	{"delay", "1,000 messages delayed for ten days", within(running(tenDayDelay), 1000, 100*time.Millisecond)},

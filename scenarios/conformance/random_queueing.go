@@ -105,8 +105,12 @@ func (w *writer) publishWork() {
 	for !w.timed && w.percent(30) {
 		bodies += "," + w.body()
 	}
+	expires := 6
+	if w.timed {
+		expires = 50
+	}
 	w.say(channel, "publish", address, bodies, w.option(40, "priority", "1 2 3 4 5 9 200"), w.maybe(30, "persistent"),
-		w.option(map[bool]int{false: 6, true: 50}[w.timed], "expiration", expirations), w.maybe(10, "mandatory"), w.option(8, "h.k", "1 v [1]"))
+		w.option(expires, "expiration", expirations), w.maybe(10, "mandatory"), w.option(8, "h.k", "1 v [1]"))
 }
 
 func (w *writer) subscribe() {

@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"fmt"
 	"math"
 	"net"
 	"sync"
@@ -30,6 +31,7 @@ type Server struct {
 	wakeAt      sim.Time
 	connections map[*connection]bool
 	closed      bool
+	panicked    func(problem string) // if the server is to outlive a panic of the model's
 }
 
 // backend is the model behind a server.
@@ -65,6 +67,13 @@ func (s *Server) now() sim.Time {
 func (s *Server) do(work func()) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.panicked != nil {
+		defer func() {
+			if problem := recover(); problem != nil {
+				s.panicked(fmt.Sprint(problem))
+			}
+		}()
+	}
 	now := s.now()
 	s.model.advance(now)
 	work()

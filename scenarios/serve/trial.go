@@ -26,7 +26,7 @@ type Trial struct {
 func NewTrial(run *outside.Run, memoryLimit int64) *Trial {
 	topology, _ := run.Cluster().Node(1).Topology()
 	t := &Trial{Server: newServer(topology.Profile()), run: run, memoryLimit: memoryLimit}
-	t.model = t
+	t.model, t.panicked = t, func(problem string) { run.Kernel().Abandon("met a bug in Warren (" + problem + ")") }
 	return t
 }
 

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/warren/warren/scenarios/conformance/rabbit"
 )
 
 const (
@@ -29,7 +31,7 @@ type logLine struct {
 
 // shop publishes persistent messages to a node that is killed half way, and then consumes what that has kept.
 type shop struct {
-	node     *node
+	node     *rabbit.Node
 	queue    string
 	confirms bool
 	log      []logLine
@@ -38,7 +40,7 @@ type shop struct {
 }
 
 // checkCrashes wants `warren check` to find a loss without confirms, and none with them.
-func checkCrashes(ctx context.Context, n *node) (problems error) {
+func checkCrashes(ctx context.Context, n *rabbit.Node) (problems error) {
 	for _, want := range []struct {
 		queue    string
 		confirms bool
@@ -49,7 +51,7 @@ func checkCrashes(ctx context.Context, n *node) (problems error) {
 			return err
 		}
 		verdict, lost, err := s.check()
-		fmt.Printf("RabbitMQ %s, killed in mid-run, %s: %s, with %d of %d messages lost\n", n.version, want.queue, verdict, lost, s.sent)
+		fmt.Printf("RabbitMQ %s, killed in mid-run, %s: %s, with %d of %d messages lost\n", n.Version, want.queue, verdict, lost, s.sent)
 		if problems = errors.Join(problems, err); verdict != want.verdict || lost == 0 != want.confirms {
 			problems = errors.Join(problems, fmt.Errorf("the history %s should %s no-loss", want.queue, want.verdict))
 		}
@@ -63,21 +65,21 @@ func (s *shop) note(event string, message int) {
 
 func (s *shop) run(ctx context.Context) error {
 	killed := make(chan error, 1)
-	crash := func() { go func() { killed <- s.node.kill() }() }
+	crash := func() { go func() { killed <- s.node.Kill() }() }
 	if err := s.withChannel(func(ch *amqp.Channel) error { return s.publish(ctx, ch, crash) }); s.sent <= crashMessages/2 {
 		return fmt.Errorf("the node failed before it was killed: %w", err)
 	}
 	if err := <-killed; err != nil {
 		return err
 	}
-	if err := s.node.start(ctx); err != nil {
+	if err := s.node.Start(ctx); err != nil {
 		return err
 	}
 	return s.withChannel(func(ch *amqp.Channel) error { return errors.Join(s.publish(ctx, ch, nil), s.consume(ch)) })
 }
 
 func (s *shop) withChannel(use func(*amqp.Channel) error) error {
-	connection, err := amqp.DialConfig("amqp://localhost", amqp.Config{Dial: func(string, string) (net.Conn, error) { return s.node.connect() }})
+	connection, err := amqp.DialConfig("amqp://localhost", amqp.Config{Dial: func(string, string) (net.Conn, error) { return s.node.Connect() }})
 	if err != nil {
 		return err
 	}
@@ -149,7 +151,7 @@ func (s *shop) check() (verdict string, lost int, err error) {
 		encoded, _ := json.Marshal(line) // it is plain data
 		text = append(append(text, encoded...), '\n')
 	}
-	path := filepath.Join(s.node.folder, s.queue+".jsonl")
+	path := filepath.Join(s.node.Folder, s.queue+".jsonl")
 	if err := os.WriteFile(path, text, 0o644); err != nil {
 		return "", 0, err
 	}

@@ -13,8 +13,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/warren/warren/scenarios/conformance"
+	"github.com/warren/warren/scenarios/conformance/rabbit"
 )
 
 var (
@@ -50,20 +52,20 @@ func run(ctx context.Context, paths []string) error {
 		}
 		transcripts, cases = append(transcripts, t), append(cases, t.Cases...)
 	}
-	wanted := slices.DeleteFunc(slices.Clone(releases), func(r release) bool { return *only != "" && r.version != *only })
+	wanted := slices.DeleteFunc(slices.Clone(rabbit.Releases), func(r rabbit.Release) bool { return *only != "" && r.Version != *only })
 	if len(wanted) == 0 || *parallel < 1 {
 		return errors.New("-version must be 3.10 or 4.2, and -jobs at least 1")
 	}
 	var problems error
 	for i := range wanted {
-		problems = errors.Join(problems, wanted[i].locate())
+		problems = errors.Join(problems, wanted[i].Locate())
 	}
 	if problems != nil {
 		return problems
 	}
 	for _, r := range wanted {
-		problems = errors.Join(problems, r.with(ctx, func(n *node) error {
-			real := n.target()
+		problems = errors.Join(problems, r.With(ctx, func(n *rabbit.Node) error {
+			real := &conformance.Target{Version: n.Version, Connect: n.Connect, Pause: 15 * time.Millisecond, RaftPause: 60 * time.Millisecond}
 			if *record {
 				return each(ctx, len(cases), func(i int) error { return real.Record(cases[i]) })
 			}
