@@ -7,7 +7,7 @@ VERSION = $(shell git describe --tags --always --dirty 2> /dev/null || echo deve
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST := dist
 
-.PHONY: build demo test lint bench conformance pages portable dist fuzz planted soak browser examples watermill
+.PHONY: build demo test lint bench conformance pages portable dist fuzz planted soak browser examples manual watermill
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -58,8 +58,8 @@ soak:
 	$(GO) test ./scenarios -tags soak -run Soak -count=1 -timeout 60m -v
 
 lint: $(LINT)
-	$(GO) vet -tags portable,planted,soak,browser,outside ./...
-	$(LINT) run --build-tags portable,planted,soak,browser,outside
+	$(GO) vet -tags portable,planted,soak,browser,outside,manual ./...
+	$(LINT) run --build-tags portable,planted,soak,browser,outside,manual
 
 # Built apart from the module, so that its requirements stay out of go.mod.
 $(LINT):
@@ -79,6 +79,10 @@ conformance: build
 # Runs the examples from a module outside the checkout, and the pika one over the port. PYTHON must have pika.
 examples:
 	$(GO) test ./scenarios/warrentest -tags outside -run 'Outside|Pika' -count=1
+
+# Runs every command in the README and the manual. PYTHON must have pika.
+manual:
+	$(GO) test ./cmd/warren -tags manual -run Manual -count=1
 
 # Runs Watermill under chaos, in a module of its own.
 watermill:

@@ -13,13 +13,13 @@ import (
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/scenarios/document"
 )
 
 func TestEveryStrategyFaultSiteAndCauseIsExplained(t *testing.T) {
 	pages := map[string][]string{
-		"applications.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
-		"faults.md":       slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices())),
-		"failures.md":     reports.SituationNames(),
+		"scenarios.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
+		"faults.md":    slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices()), reports.SituationNames()),
 	}
 	for _, property := range checkers.Properties() {
 		for _, cause := range property.Causes() {
@@ -72,5 +72,24 @@ func TestTheReadmesScenarioRuns(t *testing.T) {
 	s := mustLoad(t, readmeBlock(t, "yaml"), "definitions=library/clusters/shop-3.10.json")
 	if got := verdictOf(mustRun(t, s, Options{Seeds: 10})); !strings.Contains(got, "idempotent/consumer-lost") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTheManualsScenariosHaveOnlyKnownKeysAndValues(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md") // the pattern is sound
+	for _, page := range pages {
+		for _, block := range regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllStringSubmatch(mustRead(t, page), -1) {
+			tree, err := document.ParseYAML(page, []byte(block[1]))
+			if err == nil && tree.Get("base") != nil {
+				base, _ := document.ParseYAML("base", []byte("consumers: [{name: billing, retry: {}}, {name: audit}]"))
+				tree = overlay("", base, tree)
+			}
+			if err == nil {
+				_, err = decodeMerged(tree, nil)
+			}
+			if err != nil {
+				t.Errorf("%v:\n%s", err, block[1])
+			}
+		}
 	}
 }

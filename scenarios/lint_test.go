@@ -94,10 +94,10 @@ func TestLintFindsWhatIsWrongAndNothingElse(t *testing.T) {
 }
 
 func TestEveryRuleIsExplained(t *testing.T) {
-	page := mustRead(t, "../docs/exports.md")
+	page := mustRead(t, "../docs/getting-started.md")
 	for _, c := range lintCases {
 		if rule, _, _ := strings.Cut(c.want, " "); rule != "" && !strings.Contains(page, "`"+rule+"`") {
-			t.Errorf("exports.md does not mention %s", rule)
+			t.Errorf("getting-started.md does not mention %s", rule)
 		}
 	}
 }

@@ -151,7 +151,7 @@ This page is made by ` + "`make planted`" + `, which builds Warren with these bu
 scenario of 100 messages, under every kind of chaos that the scenario survives without it for %d seeds. The figures are
 the mean number of seeds to a failure, over as many as give 40 failures and at most %d.
 
-*Aimed* is [Warren's search](failures.md#the-search). *Uniform* draws as many faults, within the same ` + "`nodes_down`" + `, but each of
+*Aimed* is [Warren's search](faults.md#the-search). *Uniform* draws as many faults, within the same ` + "`nodes_down`" + `, but each of
 any kind, on any target, at any time while messages move. Where it finds nothing it is counted as %[2]d.
 
 | Bug | Caught by | Aimed | Uniform |

@@ -1,5 +1,5 @@
 # One workload for the shop's export from before its move to 4.2, and from after.
-definitions: ../../scenarios/library/clusters/shop-3.10.json
+definitions: shop-3.10.json
 vhost: shop
 broker: {nodes: 3}
 producers:

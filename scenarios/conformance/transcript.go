@@ -1,5 +1,5 @@
 // Package conformance plays scripts of AMQP operations against a broker, real or modelled, through amqp091-go.
-// It must know nothing of which it is talking to. docs/conformance.md has the grammar.
+// It must know nothing of which it is talking to. docs/fidelity.md has the grammar.
 package conformance
 
 import (
