@@ -20,7 +20,7 @@ var (
 		history.TransientQueue, history.TransientMessage, history.Unflushed, history.UnsyncedDisk, history.DiskWiped,
 		history.NodeLost, history.UnsyncedMirrorPromoted, history.UnreplicatedAtPromotion, history.PartitionLoser,
 		history.AutoAcked, history.AckedBeforeEffect, history.ErrorSwallowed, history.ClaimedNotApplied,
-		history.StaleVersion, history.AlreadyRecorded, history.CacheWiped, history.StreamSkipped, history.NotApplied,
+		history.StaleVersion, history.AlreadyRecorded, history.CacheWiped, history.StreamSkipped, history.NotApplied, history.NotForwarded,
 	}
 )
 
@@ -148,7 +148,7 @@ func (c *noLoss) follow(debt int, e *history.Event) {
 			c.skips[skip{e.Message, own, c.cast.Clients[e.Client].Group}] = struct{}{}
 		}
 	case history.Released:
-		if e.Cause == history.ErrorSwallowed || e.Cause == history.CacheWiped {
+		if e.Cause == history.ErrorSwallowed || e.Cause == history.CacheWiped || e.Cause == history.NotForwarded {
 			c.excuse(debt, e)
 		}
 	case history.Held:
@@ -282,6 +282,8 @@ func (f *fate) explain(m *message, owes history.Debt) history.Cause {
 		return cmp.Or(f.excuse, f.cause)
 	case f.cause != history.NoCause:
 		return f.cause
+	case f.excuse == history.NotForwarded:
+		return f.excuse
 	case owes.Queue == 0 && owes.Unbound:
 		return history.NeverPublished
 	case owes.Queue == 0:

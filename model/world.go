@@ -83,7 +83,7 @@ func NewWorld(plan *Plan, seed uint64, readers ...history.Reader) *World {
 	contents := &amqp.Contents{}
 	cluster := broker.NewCluster(plan.Broker, network, recorder, contents)
 	return &World{Kernel: kernel, Cluster: cluster, plan: plan, Apps: &app.Env{
-		Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(), Traps: cluster.Traps(), Only: plan.Only, Detailed: plan.Detailed,
+		Seed: seed, Network: network, Recorder: recorder, Contents: contents, Nodes: cluster.Size(), Traps: cluster.Traps(), Only: plan.Only, Detailed: plan.Detailed,
 		Database: &store.Database{Server: store.NewServer(plan.Database, kernel.Stream("database"))},
 		Cache:    &store.Cache{Server: store.NewServer(plan.Cache, kernel.Stream("cache"))},
 		QueueTTL: func(id history.QueueID) sim.Time {

@@ -75,6 +75,9 @@ func CheckHistory(source string, from io.Reader) (*reports.Result, error) {
 	if tally.Add(run); header.Warren == "" { // Warren's own come with their reservations
 		brief.Notes, brief.Undecided = append(brief.Notes, sharedQueues(&log.Cast)...), append(brief.Undecided, untested(c, log, run)...)
 	}
+	if len(log.Cast.Groups) == 0 && header.Warren == "" {
+		brief.Notes = append(brief.Notes, "no line names a consumer or has anything applied, so only loss is judged")
+	}
 	result := tally.Result(brief, nil)
 	tellLog(log, result.Violations, false)
 	return result, nil

@@ -135,10 +135,12 @@ func (r *programRuns) add(o *outside.Outcome) {
 	union(&r.all.Reporting, o.Reporting)
 	union(&r.all.Silent, o.Silent)
 	union(&r.all.Unconsumed, o.Unconsumed)
+	union(&r.all.Unrelayed, o.Unrelayed)
 	if len(r.all.Doubts) == 0 {
 		r.all.Doubts = o.Doubts
 	}
 	r.all.Keyed, r.all.InBand = r.all.Keyed || o.Keyed, r.all.InBand || o.InBand
+	r.all.Returned, r.all.Stopped = r.all.Returned || o.Returned, r.all.Stopped || o.Stopped
 }
 
 func (r *programRuns) briefOf(ctx context.Context, tally *reports.Tally, seeds seedRange) reports.Brief {
@@ -164,9 +166,15 @@ func (r *programRuns) briefOf(ctx context.Context, tally *reports.Tally, seeds s
 		}
 	}
 	cannotPass(len(gaps) > 0, "the program's messages meet what is not modelled: %s", strings.Join(describeGaps(gaps, r.vhost), "; "))
-	if r.all.InBand {
-		b.Notes = append(b.Notes, "effects were reported over connections that faults can cut, where a lost report looks like a lost message; those to WARREN_URL are safe")
+	note := func(holds bool, text string) {
+		if holds {
+			b.Notes = append(b.Notes, text)
+		}
 	}
+	note(r.all.InBand, "effects were reported over connections that faults can cut, where a lost report looks like a lost message; those to WARREN_URL are safe")
+	note(r.all.Returned, "mandatory publishes were returned, and are taken to have failed; if the program tells its callers otherwise, it must report them as owed")
+	note(r.all.Stopped, "the command was stopped when it fell idle; if it had more to publish, raise --idle")
+	note(len(r.all.Unrelayed) > 0, "not judged: the onward publishes of "+firstFew(r.all.Unrelayed)+", as none kept its message's id")
 	r.leaveUnjudged(&b, cannotPass)
 	return b
 }
@@ -189,7 +197,7 @@ func (r *programRuns) leaveUnjudged(b *reports.Brief, cannotPass func(bool, stri
 	}
 	switch ofEffects := []checkers.Property{checkers.Idempotent, checkers.KeyOrder, checkers.NoPhantom}; {
 	case len(r.all.Silent) > 0:
-		lacks(fmt.Sprintf("%s reported no effect; no-loss takes an ack for one", strings.Join(r.all.Silent, ", ")), ofEffects...)
+		lacks(fmt.Sprintf("%s reported no effect; no-loss takes an ack for one", firstFew(r.all.Silent)), ofEffects...)
 	case len(r.all.Reporting) == 0:
 		lacks("nothing was consumed", ofEffects...)
 	}

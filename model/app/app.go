@@ -17,6 +17,7 @@ type Dialer func(node history.NodeID, from *sim.Process, client history.ClientID
 
 // Env is what the applications of one run share.
 type Env struct {
+	Seed     uint64
 	Network  *sim.Network
 	Recorder *history.Recorder
 	Contents *amqp.Contents

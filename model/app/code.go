@@ -13,6 +13,8 @@ import (
 // It returns why it failed, or NoCause.
 type Code func(*Job) history.Cause
 
+const mostCalls = 1_000_000
+
 // codeSites are those that a user's handler can pass.
 var codeSites = []trap.Site{trap.AfterClaim, trap.AfterEffect, trap.AfterMark}
 
@@ -27,15 +29,16 @@ type Job struct {
 	Version     uint32 // grows with each message of a key
 	Redelivered bool
 
-	worker  *worker
-	yield   func(struct{}) bool
-	resume  func() (struct{}, bool)
-	stop    func()
-	call    program // of the one step under way
-	calling bool
-	wait    sim.Time
-	applied bool
-	result  history.Cause
+	worker             *worker
+	yield              func(struct{}) bool
+	resume             func() (struct{}, bool)
+	stop               func()
+	call               program // of the one step under way
+	calling            bool
+	wait               sim.Time
+	calls              int
+	applied, published bool
+	result             history.Cause
 
 	outer     *program
 	outerStep int
@@ -88,6 +91,9 @@ func (j *Job) carryOn() {
 	default:
 		w.skip(w.item(), history.NotApplied)
 	}
+	if c := w.consumer; c.config.Publish != nil && !j.published && c.applied.Has(j.Business) {
+		c.noteDelivery(history.Released, &j.Message, history.NotForwarded)
+	}
 	w.next++
 	w.schedule(0)
 }
@@ -118,7 +124,10 @@ func (j *Job) take(wait sim.Time, s step) history.Cause {
 		panic(Killed{})
 	case j.calling:
 		panic("a handler makes one call at a time, and inside a transaction only the transaction's own")
+	case j.calls == mostCalls:
+		panic("it has made a million calls for this one delivery, as in an endless loop")
 	}
+	j.calls++
 	if s.site == "" {
 		s.site = j.betweenCalls()
 	}
@@ -136,6 +145,9 @@ func (j *Job) betweenCalls() trap.Site {
 	}
 	return trap.AfterClaim
 }
+
+// Seed returns the run's.
+func (j *Job) Seed() uint64 { return j.worker.consumer.env.Seed }
 
 // Now returns the virtual time.
 func (j *Job) Now() sim.Time { return j.worker.consumer.env.now() }
@@ -169,5 +181,6 @@ func (j *Job) Publish() history.Cause {
 	if route == nil {
 		panic("Publish needs the consumer to have `publish` in its scenario, which says where the message goes")
 	}
+	j.published = true
 	return j.take(0, step{site: trap.AfterForward, do: func(w *worker) outcome { return w.forward(route) }})
 }

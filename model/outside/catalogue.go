@@ -16,9 +16,10 @@ const KeyHeader = "warren-key"
 
 // catalogue knows each message by its message-id or else its body.
 type catalogue struct {
-	byName   map[string]*message
-	byID     map[history.MessageID]*message
-	messages []*message // in order of first mention
+	byName      map[string]*message
+	byID        map[history.MessageID]*message
+	messages    []*message // in order of first mention
+	replyQueues map[string]bool
 }
 
 // message is one business message.
@@ -32,16 +33,17 @@ type message struct {
 	publishes []*publish // by its producer
 	forwards  []*forward // by its consumers
 	owed      bool
-	promised  bool // the program has said that it is owed, and the broker has not yet answered for it
+	told      bool // the program has said that it is owed
+	promised  bool // and the broker has not yet answered for it
 	late      bool // it was first published after the history's end
 
-	latest     *delivery
-	deliveries int    // since the faults ended and anything last got further
-	era        uint64 // in which they were counted
+	standings  []*standing // of the groups that it has been delivered to
+	deliveries int         // since the faults ended and anything last got further
+	era        uint64      // in which they were counted
 }
 
 func newCatalogue() catalogue {
-	return catalogue{byName: map[string]*message{}, byID: map[history.MessageID]*message{}}
+	return catalogue{byName: map[string]*message{}, byID: map[history.MessageID]*message{}, replyQueues: map[string]bool{}}
 }
 
 // nameOf stands a hash in for what is too long to show, or is no text.
@@ -73,7 +75,7 @@ func (c *catalogue) enter(m *message) *message {
 func (r *Run) introduce(m *message) {
 	if !m.sent {
 		event := r.note(history.Sent, r.program.client.ID(), m)
-		event.Since, m.sent, r.publishes = event.At, true, true
+		event.Since, m.sent, r.publishes, r.introducedAt = event.At, true, true, event.At
 		r.progress()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/warren/warren/model/amqp"
+	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim/history"
@@ -28,6 +29,9 @@ type group struct {
 	queue      history.QueueID
 	client     history.ClientID
 	party      *party
+	config     *app.ConsumerConfig // nil unless the scenario describes it
+	given      bool                // it has had a message
+	forwards   bool                // it has published one onward under the same id
 	subscribed bool
 	filters    bool // it asks a stream for only some messages
 	reports    bool // it has reported an effect
@@ -50,6 +54,8 @@ type delivery struct {
 	*standing
 	message *message
 	link    *Link
+	channel *channel
+	content *amqp.Content
 	tag     uint64
 	branch  history.QueueID
 	// A delivery is effective if an effect followed it, or came before it, and superseded if it was then given again.
@@ -62,6 +68,9 @@ func newLedger() ledger {
 
 func (r *Run) addGroup(index int, client history.ClientID, p *party) {
 	g := &group{index: index, queue: r.log.Cast.Groups[index].Queue, client: client, party: p}
+	if index < len(r.config.Plan.Consumers) {
+		g.config = &r.config.Plan.Consumers[index]
+	}
 	if r.groups = append(r.groups, g); r.byQueue[g.queue] == nil {
 		r.byQueue[g.queue] = g
 	}
@@ -124,17 +133,19 @@ func (l *Link) deliver(frame *amqp.Frame, content *amqp.Content) {
 	}
 	m, content := r.embody(&frame.Message, content)
 	s := r.standing(g, m)
-	if s.latest != nil && frame.Flags.Has(amqp.Redelivered) {
+	if s.latest == nil || s.latest.link == nil {
+		m.standings = append(m.standings, s)
+	} else if frame.Flags.Has(amqp.Redelivered) {
 		s.latest.superseded = true
 	}
-	d := &delivery{standing: s, message: m, link: l, tag: frame.Tag, branch: frame.Message.Branch, effective: s.applied}
-	s.latest, m.latest = d, d
+	ch := l.channel(frame.Channel)
+	d := &delivery{standing: s, message: m, link: l, channel: ch, content: content, tag: frame.Tag, branch: frame.Message.Branch, effective: s.applied}
+	s.latest, g.given = d, true
 	l.peer.Deliver(frame, content)
 	if r.move(); frame.Flags.Has(amqp.NoAck) {
 		r.acknowledge(d, history.AutoAcked)
 		d.note(r, history.Released).Flags = history.AutoAck
 	} else {
-		ch := l.channel(frame.Channel)
 		ch.unsettled = append(ch.unsettled, d)
 	}
 	r.countDelivery(d)

@@ -37,15 +37,19 @@ func (d debts) split(branch history.QueueID, others ...history.QueueID) {
 	}
 }
 
-// addPublishes takes the routes of those that the producer saw succeed or, if none did, of its last try.
-func (d debts) addPublishes(publishes []*publish) history.Urgency {
+// addPublishes takes the routes of those that the producer saw succeed. Of an address where none did, its last try counts
+// if the producer has told its caller all the same, or has no other.
+func (d debts) addPublishes(publishes []*publish, told bool) history.Urgency {
 	if len(publishes) == 0 {
 		d[0] = history.Debt{Unbound: true}
 		return history.Urgency{}
 	}
-	counted := slices.DeleteFunc(slices.Clone(publishes), func(p *publish) bool { return !p.accepted })
-	if len(counted) == 0 {
-		counted = publishes[len(publishes)-1:]
+	told = told || !slices.ContainsFunc(publishes, func(p *publish) bool { return p.accepted })
+	var counted []*publish
+	for _, p := range slices.Backward(publishes) {
+		if p.accepted || told && !slices.ContainsFunc(counted, func(later *publish) bool { return later.goesTo(p.link, p.content) }) {
+			counted = append(counted, p)
+		}
 	}
 	for _, p := range counted {
 		// One that found no queue is made good by a resend that does.
@@ -63,22 +67,39 @@ func (d debts) addPublishes(publishes []*publish) history.Urgency {
 }
 
 // addForward counts a consumer's publish as owed on top of its effect or, if it had none, in place of that.
-func (d debts) addForward(f *forward) {
-	switch from := f.from; {
-	case from.group.reports && !from.effective:
-		var added []history.QueueID
-		for _, debt := range f.route {
-			if _, has := d[debt.Queue]; !has && !debt.Queue.IsFork() {
-				added = append(added, debt.Queue)
-			}
+// It reports whether the delivery's own debt is then over.
+func (d debts) addForward(f *forward, from *delivery) (handedOn bool) {
+	if !from.group.reports || from.effective {
+		if from.group.reports || !from.superseded {
+			d.add(f.route)
 		}
-		d.split(from.branch, d.add(f.route)...)
-		if _, has := d[from.branch]; has && (from.superseded || !f.accepted) { // so it may have been handled there after all
-			for _, target := range added {
-				d.split(target, from.branch)
-			}
+		return false
+	}
+	var added []history.QueueID
+	for _, debt := range f.route {
+		if _, has := d[debt.Queue]; !has && !debt.Queue.IsFork() {
+			added = append(added, debt.Queue)
 		}
-	case from.group.reports || !from.superseded:
-		d.add(f.route)
+	}
+	d.split(from.branch, d.add(f.route)...)
+	if _, has := d[from.branch]; !has || f.accepted && !from.superseded {
+		return has
+	}
+	for _, target := range added { // it may have been handled where it was after all
+		d.split(target, from.branch)
+	}
+	return false
+}
+
+// drop removes debts that are over, in the order that they ended, unless another is settled by way of them. So one loss is not counted at every step.
+func (d debts) drop(branches []history.QueueID) {
+	for _, branch := range branches {
+		needed := false
+		for _, debt := range d {
+			needed = needed || slices.ContainsFunc(debt.Splits, func(split []history.QueueID) bool { return slices.Contains(split, branch) })
+		}
+		if !needed && !branch.IsFork() {
+			delete(d, branch)
+		}
 	}
 }

@@ -29,6 +29,7 @@ type Link struct {
 	parties   []*party // whose parts it has played
 
 	silent, blocked, leaving bool
+	struck                   bool // it has lost a confirm
 }
 
 // channel is what a client has to remember of one of its channels.
@@ -49,7 +50,7 @@ func (r *Run) Dial(node history.NodeID, peer Peer, heartbeat sim.Time) *Link {
 		l.silent = silent
 		peer.Silenced(silent)
 	})
-	r.links, r.cutOff = append(r.links, l), false
+	r.links, r.cutOff, r.dialled = append(r.links, l), false, true
 	return l
 }
 
@@ -157,7 +158,7 @@ func (l *Link) Disconnected() {
 		for _, p := range l.parties {
 			l.run.note(history.Disconnected, p.client.ID(), nil).Node = l.node
 		}
-		l.run.cutOff = true
+		l.noteLoss()
 	}
 	l.peer.Disconnected()
 }
@@ -166,8 +167,14 @@ func (l *Link) Disconnected() {
 func (l *Link) Close() {
 	l.socket.Close()
 	l.run.links = slices.DeleteFunc(l.run.links, func(other *Link) bool { return other == l })
-	l.run.cutOff = l.run.cutOff || l.silent
+	if l.silent {
+		l.noteLoss()
+	}
 	l.silent = false
+}
+
+func (l *Link) noteLoss() {
+	l.run.cutOff, l.run.interrupted = true, l.run.interrupted || l.awaitsConfirms() > 0 || l.struck
 }
 
 func (l *Link) hasMessages() bool {

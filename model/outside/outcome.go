@@ -16,6 +16,9 @@ type Outcome struct {
 	Unconsumed []string // the scenario's consumers that the program never was
 	Doubts     []string // why it cannot pass
 	Keyed      bool     // some message has a key
+	Unrelayed  []string // consumers that are meant to publish onward, and never did under the same id
+	Returned   bool     // some publish came back, and was taken to have failed
+	Stopped    bool     // the program publishes, and was stopped when it fell idle
 	InBand     bool     // reports came over connections that faults can cut
 }
 
@@ -23,7 +26,7 @@ type Outcome struct {
 func (r *Run) Outcome() *Outcome {
 	r.world.Apps.Recorder.Flush()
 	r.log.CutShort = r.Kernel().Abandoned()
-	cast, o := &r.log.Cast, &Outcome{Log: &r.log, Doubts: r.doubts, InBand: r.reportedInBand}
+	cast, o := &r.log.Cast, &Outcome{Log: &r.log, Stopped: r.stopped && r.publishes, InBand: r.reportedInBand}
 	for name, id := range r.Cluster().DeclaredQueues() {
 		cast.Queues = append(cast.Queues, make([]string, max(0, int(id)+1-len(cast.Queues)))...)
 		cast.Queues[id] = r.config.Label(name)
@@ -34,9 +37,15 @@ func (r *Run) Outcome() *Outcome {
 			o.Unconsumed = append(o.Unconsumed, group.Name)
 		case g.reports:
 			o.Reporting = append(o.Reporting, group.Name)
-		default:
+		case g.given || g.config != nil:
 			o.Silent, group.Effect = append(o.Silent, group.Name), history.NoEffect
 		}
+		if g.subscribed && g.relays() && !g.forwards {
+			o.Unrelayed = append(o.Unrelayed, cast.Groups[g.index].Name)
+		}
+	}
+	if !r.publishes && !slices.ContainsFunc(r.groups, func(g *group) bool { return g.subscribed }) && r.dialled {
+		r.doubt("the program neither published nor consumed")
 	}
 	cast.KeyNames = map[history.ClientID][]string{}
 	for _, m := range r.messages {
@@ -44,20 +53,22 @@ func (r *Run) Outcome() *Outcome {
 		cast.MessageNames[m.id] = m.name
 	}
 	cast.Messages = len(cast.MessageNames)
-	c, kept := completion{r, map[string]uint32{}, map[history.ClientID]map[string]uint32{}}, r.log.Events[:0]
+	c, kept := completion{Run: r, outcome: o, routes: map[string]uint32{}, keys: map[history.ClientID]map[string]uint32{}}, r.log.Events[:0]
 	for _, e := range r.log.Events {
 		if c.complete(&e) {
 			kept, o.Keyed = append(kept, e), o.Keyed || e.Kind == history.Sent && e.Key != 0
 		}
 	}
-	r.log.Events = kept
+	r.log.Events, o.Doubts = append(kept, c.afterwords...), r.doubts
 	return o
 }
 
 type completion struct {
 	*Run
-	routes map[string]uint32
-	keys   map[history.ClientID]map[string]uint32
+	outcome    *Outcome
+	afterwords []history.Event // of what never happened
+	routes     map[string]uint32
+	keys       map[history.ClientID]map[string]uint32
 }
 
 // complete reports false for an event that turns out to mean nothing.
@@ -99,7 +110,7 @@ func (c *completion) completeAck(e *history.Event, d *delivery) bool {
 	if d.applied {
 		e.Cause = history.AlreadyRecorded
 	}
-	return !d.reported && !slices.ContainsFunc(d.message.forwards, func(f *forward) bool { return f.from == d && !d.applied })
+	return !d.reported && !slices.ContainsFunc(d.message.forwards, func(f *forward) bool { return slices.Contains(f.from, d) && !d.applied })
 }
 
 func (c *completion) completeSend(e *history.Event, m *message) {
@@ -109,12 +120,14 @@ func (c *completion) completeSend(e *history.Event, m *message) {
 		urgency = cast.Urgencies[e.Value]
 		owes.add(cast.Routes[e.Value])
 	} else {
-		e.Client, urgency = c.senderOf(m), owes.addPublishes(m.publishes)
+		e.Client, urgency = c.senderOf(m), owes.addPublishes(m.publishes, m.told)
 		e.Key = c.key(e.Client, m.key)
+		if returned := slices.ContainsFunc(m.publishes, func(p *publish) bool { return p.returned }); returned && !m.owed {
+			c.outcome.Returned = true
+			c.afterwords = append(c.afterwords, history.Event{At: c.Kernel().Now(), Kind: history.Failed, Message: m.id, Client: e.Client, Cause: history.Returned})
+		}
 	}
-	for _, f := range m.forwards {
-		owes.addForward(f)
-	}
+	c.addForwards(owes, m)
 	for _, queue := range slices.Sorted(maps.Keys(owes)) { // the scenario's own readers are in the routes already
 		if g := c.byQueue[queue]; g != nil && g.party == c.program && cast.Groups[g.index].Stream && !g.filters {
 			share := cast.Groups[g.index].ShareOf(queue)
@@ -131,6 +144,41 @@ func (c *completion) completeSend(e *history.Event, m *message) {
 		c.routes[name], cast.Routes, cast.Urgencies = uint32(len(cast.Routes)), append(cast.Routes, route), append(cast.Urgencies, urgency)
 	}
 	e.Value = c.routes[name]
+}
+
+func (g *group) relays() bool {
+	return g.config != nil && g.config.Publish != nil && !g.config.Publish.Reply
+}
+
+func (c *completion) addForwards(owes debts, m *message) {
+	var handedOn []history.QueueID
+	for _, f := range m.forwards {
+		for _, d := range f.from {
+			if len(f.from) > 1 && d.group.reports && !d.applied {
+				c.doubt("several consumers had %.60q when one published it onward, and one of them never applied it: "+
+					"give the scenario's consumer that does so `publish` or `error_route`", c.log.Cast.MessageName(m.id))
+			}
+			if owes.addForward(f, d) {
+				handedOn = append(handedOn, d.branch)
+			}
+		}
+	}
+	for _, s := range m.standings {
+		g, d := s.group, s.latest
+		passedOn := slices.ContainsFunc(m.forwards, func(f *forward) bool {
+			return slices.ContainsFunc(f.from, func(from *delivery) bool { return from.group == g })
+		})
+		if g.relays() && g.forwards && s.acked && !passedOn {
+			t, _ := c.Cluster().Node(d.link.node).Topology()
+			route, _ := c.config.Debts(t, d.link.vhost, g.config.Publish.ContentFor(d.content), -1)
+			for _, target := range owes.add(route) {
+				c.afterwords = append(c.afterwords, history.Event{
+					At: c.Kernel().Now(), Kind: history.Released, Message: m.id, Client: g.client, Queue: g.queue, Branch: target, Cause: history.NotForwarded,
+				})
+			}
+		}
+	}
+	owes.drop(handedOn)
 }
 
 func (c *completion) key(producer history.ClientID, name string) uint32 {

@@ -20,6 +20,8 @@ const (
 type Waits struct {
 	Idle     sim.Time // with nothing left to do
 	Patience sim.Time // with something left, and nothing getting any further
+	// Virtual is for a program that says when it has finished publishing, and that it costs little to wait for.
+	Virtual bool
 }
 
 // State is what is known of the program.
@@ -35,15 +37,18 @@ const (
 
 // pace is how long ago things last happened.
 type pace struct {
-	era         uint64
-	progressAt  sim.Time
-	simulated   uint64 // the progress of simulated producers
-	quiet       bool   // no timer or frame has been pending, at some moment since a message last moved
-	quietAt     sim.Time
-	livelocked  bool
-	publishes   bool // the program does more than consume
-	cutOff      bool // the program has lost a connection, and made none since
-	ended, gone bool
+	era                      uint64
+	progressAt               sim.Time
+	simulated                uint64 // the progress of simulated producers
+	quiet                    bool   // no timer or frame has been pending, at some moment since a message last moved
+	quietAt                  sim.Time
+	livelocked               bool
+	publishes                bool // the program does more than consume
+	cutOff                   bool // the program has lost a connection, and made none since
+	interrupted              bool // it has lost one with publishes unconfirmed, and has published nothing since
+	dialled                  bool
+	introducedAt, finishedAt sim.Time // its newest message; its saying that it had published all
+	ended, gone, stopped     bool
 }
 
 // progress notes that some message has got further.
@@ -91,10 +96,10 @@ func (r *Run) Advance(to sim.Time) {
 }
 
 // hasWorkLeft reports whether the program is known to have something to do.
-func (r *Run) hasWorkLeft(state State) bool {
-	return state == Publishing && r.publishes || r.promises > 0 || len(r.messages) == 0 || r.cutOff && len(r.links) == 0 ||
+func (r *Run) hasWorkLeft(waits Waits, state State) bool {
+	return state == Publishing || r.interrupted && !waits.Virtual || r.promises > 0 || len(r.messages) == 0 || r.cutOff && len(r.links) == 0 ||
 		slices.ContainsFunc(r.links, func(l *Link) bool { return l.silent || l.awaitsConfirms() > 0 }) ||
-		slices.ContainsFunc(r.groups, func(g *group) bool { return g.reports && g.awaited > 0 || r.hasBacklog(g) })
+		slices.ContainsFunc(r.groups, func(g *group) bool { return (g.reports || waits.Virtual) && g.awaited > 0 || r.hasBacklog(g) })
 }
 
 func (r *Run) hasBacklog(g *group) bool {
@@ -115,6 +120,12 @@ func (l *Link) awaitsConfirms() (count int) {
 
 // Left returns how much longer the run must go on if nothing more happens. When that is nothing, call End.
 func (r *Run) Left(waits Waits, state State) sim.Time {
+	if state == Publishing || r.finishedAt == 0 {
+		r.finishedAt = r.Kernel().Now()
+	}
+	if waits.Virtual && r.introducedAt > r.finishedAt+waits.Patience {
+		r.Kernel().Abandon(fmt.Sprintf("was still publishing new messages %v after its program had returned", waits.Patience))
+	}
 	if r.Stopped() {
 		return 0
 	}
@@ -129,7 +140,7 @@ func (r *Run) Left(waits Waits, state State) sim.Time {
 		holds = holds || l.hasMessages()
 	}
 	end := r.progressAt + mostPatience*patience
-	switch left := r.hasWorkLeft(state); {
+	switch left := r.hasWorkLeft(waits, state); {
 	case r.quiet && left:
 		end = min(end, max(r.progressAt+patience, r.quietAt+waits.Idle))
 	case r.quiet:
@@ -144,6 +155,9 @@ func (r *Run) Left(waits Waits, state State) sim.Time {
 
 // End closes the history, but for reports. If the program is gone, the faults and timers first take their course.
 func (r *Run) End(state State) {
+	if r.stopped = state == Running && r.Process != nil; !r.dialled && state != Failed {
+		r.Kernel().Abandon("had no connection from the program")
+	}
 	if r.gone = state == Exited || state == Failed; r.gone {
 		r.world.RunToEnd()
 	}
@@ -171,6 +185,11 @@ func (r *Run) noteUnfinished(state State) {
 		cause = history.AwaitingConfirm
 	case state == Publishing && r.publishes:
 		cause = history.NotFinished
+	case r.stopped && r.publishes && r.cutOff && len(r.links) == 0:
+		cause = history.CannotConnect
+	case r.stopped && r.interrupted:
+		r.doubt("the program lost a connection with publishes unconfirmed and never published again, so its publisher may be stuck")
+		return
 	default:
 		return
 	}

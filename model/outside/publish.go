@@ -35,7 +35,7 @@ type publish struct {
 // forward is a consumer's publish of a message that it has been given.
 type forward struct {
 	*publish
-	from *delivery
+	from []*delivery // several if the wire does not show whose it is
 }
 
 func (p *publish) goesTo(l *Link, content *amqp.Content) bool {
@@ -52,13 +52,17 @@ func (l *Link) publish(frame *amqp.Frame, content *amqp.Content) {
 	case content.Exchange == ReportExchange:
 		r.reportedInBand = true
 		r.Report(ReportOf(content))
-	case content.Exchange == "" && strings.HasPrefix(content.RoutingKey, amqp.DirectReplyTo): // no queue owes it
+	case content.Exchange == "" && (r.replyQueues[content.RoutingKey] || strings.HasPrefix(content.RoutingKey, amqp.DirectReplyTo)):
+		// A reply is not owed, as its caller may have gone.
 	case r.ended:
 		if m := r.named(identityOf(content)); len(m.publishes) == 0 {
 			m.late = true
 		}
 	default:
-		p = l.track(r.named(identityOf(content)), content)
+		if content.ReplyTo != "" {
+			r.replyQueues[content.ReplyTo] = true
+		}
+		p, r.interrupted = l.track(r.named(identityOf(content)), content, ch), false
 		frame.Message.Business, p.number = p.message.id, ch.published
 	}
 	if l.socket.Send(frame, content.WireSize()); p == nil {
@@ -73,15 +77,18 @@ func (l *Link) publish(frame *amqp.Frame, content *amqp.Content) {
 }
 
 // track tells a first publish from a resend, and both from a consumer's passing the message on.
-func (l *Link) track(m *message, content *amqp.Content) *publish {
+func (l *Link) track(m *message, content *amqp.Content, ch *channel) *publish {
 	r, p := l.run, &publish{message: m, content: content, link: l, producer: -1}
 	earlier := slices.IndexFunc(m.publishes, func(other *publish) bool { return other.goesTo(l, content) })
-	byItsProducer := len(m.publishes) > 0 && m.publishes[len(m.publishes)-1].link == l
-	if d := m.latest; d != nil && earlier < 0 && (d.link == l || !byItsProducer) {
-		p.onward, p.party, p.client = true, d.group.party, d.group.client
-		m.forwards = append(m.forwards, &forward{p, d})
-		d.note(r, history.Forwarded)
-		r.resolve(d.standing)
+	if from := l.holders(m, content, ch); len(from) > 0 && earlier < 0 {
+		p.onward, p.party, p.client = true, from[0].group.party, from[0].group.client
+		if m.forwards = append(m.forwards, &forward{p, from}); len(from) == 1 {
+			from[0].group.forwards = true
+			from[0].note(r, history.Forwarded)
+		}
+		for _, d := range from {
+			r.resolve(d.standing)
+		}
 	} else {
 		p.producer = r.producerOf(l.vhost, content)
 		if p.party = r.program; p.producer >= 0 {
@@ -89,7 +96,7 @@ func (l *Link) track(m *message, content *amqp.Content) *publish {
 		}
 		r.introduce(m)
 		if p.client = p.party.client.ID(); earlier >= 0 {
-			r.note(history.Resent, p.client, m).Cause = m.publishes[len(m.publishes)-1].whyAgain(l)
+			r.note(history.Resent, p.client, m).Cause = m.publishes[len(m.publishes)-1].whyAgain()
 		}
 		m.publishes, m.key = append(m.publishes, p), cmp.Or(m.key, textOf(content.Headers, KeyHeader))
 	}
@@ -98,13 +105,41 @@ func (l *Link) track(m *message, content *amqp.Content) *publish {
 	return p
 }
 
-func (p *publish) whyAgain(on *Link) history.Cause {
+// holders returns the deliveries that a publish may be the passing on of.
+func (l *Link) holders(m *message, content *amqp.Content, ch *channel) (from []*delivery) {
+	for _, s := range m.standings {
+		from = append(from, s.latest)
+	}
+	narrow := func(likely func(*delivery) bool) bool {
+		found := slices.ContainsFunc(from, likely)
+		if found {
+			from = slices.DeleteFunc(from, func(d *delivery) bool { return !likely(d) })
+		}
+		return found
+	}
+	onChannel := narrow(func(d *delivery) bool { return d.channel == ch })
+	declared := narrow(func(d *delivery) bool { return l.run.isRouteOf(d, content) })
+	onLink := narrow(func(d *delivery) bool { return d.link == l })
+	if byItsProducer := len(m.publishes) > 0 && m.publishes[len(m.publishes)-1].link == l; byItsProducer && !onChannel && !declared && !onLink {
+		return nil
+	}
+	return from
+}
+
+// isRouteOf reports whether the scenario has a delivery's consumer publish to a content's address.
+func (r *Run) isRouteOf(d *delivery, content *amqp.Content) bool {
+	return d.group.config != nil && slices.ContainsFunc(d.group.config.Routes(), func(route *app.Onward) bool {
+		return route.Exchange == content.Exchange && (route.RoutingKey == nil || *route.RoutingKey == content.RoutingKey)
+	})
+}
+
+func (p *publish) whyAgain() history.Cause {
 	switch {
 	case p.returned:
 		return history.Returned
 	case p.nacked:
 		return history.Nacked
-	case p.link != on:
+	case p.link.socket.Closed() && !p.accepted:
 		return history.ConnectionLost
 	}
 	return history.NoCause
@@ -207,6 +242,7 @@ func (l *Link) confirm(frame *amqp.Frame) {
 	answered := takeUpTo(&ch.awaited, last, multiple, func(p *publish) uint64 { return p.number })
 	for _, p := range answered {
 		if frame.Method != amqp.BasicNack && !l.pass(p.party, trap.ConfirmInFlight, p.message) {
+			l.struck = true
 			return
 		}
 	}

@@ -56,11 +56,13 @@ func (r *Run) Report(report Report) {
 	switch m.key = cmp.Or(m.key, report.Key); {
 	case report.Fact == Applied:
 		r.apply(m, report.Consumer)
-	case report.Fact == Owed && !m.owed && !m.simulated:
-		r.introduce(m)
-		r.owe(m)
-		m.promised = true
-		r.promises++
+	case report.Fact == Owed && !m.simulated:
+		if m.told = true; !m.owed {
+			r.introduce(m)
+			r.owe(m)
+			m.promised = true
+			r.promises++
+		}
 	}
 }
 

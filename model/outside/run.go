@@ -129,12 +129,16 @@ func (r *Run) note(kind history.Kind, client history.ClientID, m *message) *hist
 	return event
 }
 
+var ofACopy = []history.Kind{
+	history.Enqueued, history.Refused, history.Delivered, history.Requeued, history.Removed, history.Delayed, history.Restored, history.LeftBehind, history.Held,
+}
+
 // recording keeps the history. After its end, only reports count.
 type recording struct{ *Run }
 
 func (r recording) Read(events []history.Event) {
 	for _, e := range events {
-		untracked := e.Kind == history.Refused && e.Message == 0
+		untracked := e.Message == 0 && slices.Contains(ofACopy, e.Kind)
 		if !untracked && (!r.ended || e.Kind == history.Sent || e.Kind == history.Owed || e.Kind == history.Applied) {
 			r.log.Events = append(r.log.Events, e)
 		}
@@ -188,7 +192,10 @@ func (p *party) Sockets() (sockets []*sim.Socket[amqp.Frame]) {
 	return sockets
 }
 
-func (p *party) HasMessages() bool { return slices.ContainsFunc(p.links(), (*Link).hasMessages) }
+func (p *party) HasMessages() bool {
+	return slices.ContainsFunc(p.links(), (*Link).hasMessages) ||
+		slices.ContainsFunc(p.run.groups, func(g *group) bool { return g.party == p && g.reports && g.awaited > 0 })
+}
 
 // Crash leaves the connections to end as the process does, so that what it had written still arrives.
 func (p *party) Crash() { p.run.Process.Kill() }

@@ -7,9 +7,11 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/warren/warren/model/amqp"
@@ -112,6 +114,8 @@ func (p *Ports) supervise(ctx context.Context, t *Trial, desk *Server, variables
 	variables = append(variables, "WARREN_DIR="+scratch)
 	program := &process{command: p.Command, environment: append(os.Environ(), variables...), output: p.Output, exited: make(chan error, 1)}
 	t.run.Process = program
+	ctx, unwatch := watchSignals(ctx, program)
+	defer unwatch()
 	if program.Restart(); program.unstartable != nil {
 		return fmt.Errorf("cannot run the command: %w", program.unstartable)
 	}
@@ -140,6 +144,24 @@ func (p *Ports) supervise(ctx context.Context, t *Trial, desk *Server, variables
 		desk.awaitClients()
 		t.awaitClients()
 		return nil
+	}
+}
+
+// watchSignals keeps Warren from ending before the command, which no terminal's signal reaches. The first ends the context, and a second the command.
+func watchSignals(parent context.Context, program *process) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(parent)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	go func() {
+		<-signals
+		cancel()
+		for range signals {
+			program.Kill()
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		close(signals)
 	}
 }
 

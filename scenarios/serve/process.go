@@ -23,24 +23,25 @@ type process struct {
 	waiting     sync.WaitGroup
 	disturbed   bool // the running one has been told to end
 	wanted      bool // and another is to follow
+	graceEnds   time.Time
 	finished    bool
 	unstartable error
 }
 
-func (p *process) Kill() { p.disturb(kill) }
+func (p *process) Kill() { p.disturb(kill, 0) }
 
-func (p *process) Terminate() { p.disturb(terminate) }
+func (p *process) Terminate() { p.disturb(terminate, stopPatience) }
 
-func (p *process) disturb(how func(*os.Process)) {
+func (p *process) disturb(how func(*os.Process), grace time.Duration) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.wanted = false; p.running == nil {
 		return
 	}
 	victim := p.running
-	p.disturbed = true
+	p.disturbed, p.graceEnds = true, time.Now().Add(grace)
 	how(victim.Process)
-	time.AfterFunc(stopPatience, func() {
+	time.AfterFunc(grace, func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		if p.running == victim {
@@ -74,7 +75,10 @@ func (p *process) start() {
 		p.mutex.Lock()
 		signalled := p.disturbed
 		p.mutex.Unlock()
-		endGroup(cmd.Process, signalled)
+		for signalled && p.hasGrace() && groupLives(cmd.Process) { // a script's children share its signal, and may end later
+			time.Sleep(lookInterval / 5)
+		}
+		kill(cmd.Process)
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		switch p.running = nil; {
@@ -85,6 +89,12 @@ func (p *process) start() {
 			p.start()
 		}
 	})
+}
+
+func (p *process) hasGrace() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return time.Now().Before(p.graceEnds)
 }
 
 // finish ends the command for good, and waits for that.

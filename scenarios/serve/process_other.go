@@ -14,4 +14,4 @@ func kill(p *os.Process) { _ = p.Kill() } // it may have ended
 // terminate can only kill, as there are no signals.
 func terminate(p *os.Process) { kill(p) }
 
-func endGroup(*os.Process, bool) {}
+func groupLives(*os.Process) bool { return false }

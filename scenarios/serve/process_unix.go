@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 )
 
 // startInGroup lets a signal reach all that the command starts, as a script or `go run` does.
@@ -20,10 +19,4 @@ func kill(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }
 
 func terminate(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGTERM) }
 
-// endGroup kills what a command has left behind, once that has had a moment to act on a signal that it shared.
-func endGroup(p *os.Process, signalled bool) {
-	for deadline := time.Now().Add(lastWordsTime); signalled && syscall.Kill(-p.Pid, 0) == nil && time.Now().Before(deadline); {
-		time.Sleep(lookInterval / 10)
-	}
-	kill(p)
-}
+func groupLives(p *os.Process) bool { return syscall.Kill(-p.Pid, 0) == nil }

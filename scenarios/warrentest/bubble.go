@@ -3,8 +3,6 @@ package warrentest
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -20,8 +18,6 @@ const (
 	lockedLooks = 4
 	busyLooks   = 120
 )
-
-var goroutineHeader = regexp.MustCompile(`^goroutine (\d+) .*?\[([^,\]]+).*?, synctest bubble (\d+)`)
 
 // inBubble runs work in virtual time. If the clock stops, it leaves the bubble behind and says which goroutine holds it up.
 func inBubble(t *testing.T, clock func() time.Duration, work func()) error {
@@ -42,7 +38,7 @@ func inBubble(t *testing.T, clock func() time.Duration, work func()) error {
 					done <- fmt.Errorf("there is a bug in Warren: %v\n%s", problem, debug.Stack())
 				}
 			}()
-			bubble.Store(&goroutineHeader.FindStringSubmatch(string(debug.Stack()))[3])
+			bubble.Store(new(parseGoroutine(string(debug.Stack())).bubble))
 			work()
 			finished.Store(true)
 		})
@@ -69,37 +65,9 @@ func inBubble(t *testing.T, clock func() time.Duration, work func()) error {
 	}
 }
 
-type goroutine struct{ id, state, stack string }
-
-func (g goroutine) waitsForLock() bool {
-	return strings.HasPrefix(g.state, "sync.") || g.state == "semacquire"
-}
-
 // awakeIn returns the goroutines of a bubble that synctest does not count as idle.
-func awakeIn(bubble string) (awake []goroutine) {
-	dump := make([]byte, 1<<20)
-	for runtime.Stack(dump, true) == len(dump) {
-		dump = make([]byte, 4*len(dump))
-	}
-	for stack := range strings.SplitSeq(strings.TrimRight(string(dump), "\x00"), "\n\n") {
-		if header := goroutineHeader.FindStringSubmatch(stack); header != nil && header[3] == bubble && !strings.Contains(header[2], "durable") {
-			awake = append(awake, goroutine{header[1], header[2], stack})
-		}
-	}
-	return awake
-}
-
-// place returns the innermost call that is not the standard library's.
-func (g goroutine) place() string {
-	lines := strings.Split(g.stack, "\n")
-	for i := 1; i+1 < len(lines); i += 2 {
-		function := lines[i][:max(0, strings.LastIndex(lines[i], "("))]
-		if !slices.ContainsFunc([]string{"internal/", "runtime.", "sync.", "syscall.", "net.", "os.", "time."}, func(prefix string) bool { return strings.HasPrefix(function, prefix) }) {
-			file, _, _ := strings.Cut(strings.TrimSpace(lines[i+1]), " +0x")
-			return function + " (" + file + ")"
-		}
-	}
-	return "the standard library"
+func awakeIn(bubble string) []goroutine {
+	return slices.DeleteFunc(goroutines(), func(g goroutine) bool { return g.bubble != bubble || strings.Contains(g.state, "durable") })
 }
 
 func stall(awake []goroutine) error {
@@ -113,5 +81,5 @@ func stall(awake []goroutine) error {
 	for _, g := range awake[:min(len(awake), 5)] {
 		stacks = append(stacks, g.stack)
 	}
-	return errors.New("the clock has stopped: goroutine " + first.id + " is in [" + first.state + "] at " + first.place() + ".\n" + advice + "\n\n" + strings.Join(stacks, "\n\n"))
+	return errors.New("the clock has stopped: " + first.String() + ".\n" + advice + "\n\n" + strings.Join(stacks, "\n\n"))
 }

@@ -98,30 +98,48 @@ func conclude(t T, r *reports.Result, err error) Result {
 }
 
 func (s Scenario) explore(replay func(seed string) []string) (*reports.Result, error) {
-	var panicked error
-	code := scenarios.Code{Handlers: map[string]func() app.Code{}, Properties: s.properties, Replay: replay}
-	for name, newHandler := range s.handlers {
-		code.Handlers[name] = func() app.Code { return asCode(newHandler, &panicked) }
-	}
 	if s.simulated != nil || s.patience != 0 {
 		return nil, errors.New("use Simulate and Patience only with CheckProgram")
 	}
-	scenario, err := s.source.Load(code)
+	w := newWatch()
+	scenario, err := s.load(w, replay)
 	if err != nil {
 		return nil, err
 	}
-	// Handlers need not be safe to call at once, so there is one job.
-	ctx, first := context.Background(), scenarios.Options{Seed: new(scenario.FirstSeed())}
-	before, _ := scenario.Run(ctx, first) // the only errors are those of writing files
-	result, _ := scenario.Run(ctx, scenarios.Options{Seed: onlySeed, Seeds: *seedCount, Shrink: true})
-	switch after, _ := scenario.Run(ctx, first); {
-	case panicked != nil:
-		return nil, fmt.Errorf("%s%w", result.Text(reports.Surprises), panicked)
-	case after.Digest != before.Digest:
+	calm, err := s.Set("chaos=[]").load(w, nil) // its run comes before the one that chaos is aimed by
+	if err != nil {
+		return nil, err
+	}
+	var result *reports.Result
+	var before, after string
+	err = w.over(func(ctx context.Context) {
+		// Handlers need not be safe to call at once, so there is one job. The only errors are those of writing files.
+		first := scenarios.Options{Seed: new(scenario.FirstSeed())}
+		digests := func() string {
+			without, _ := calm.Run(ctx, first)
+			with, _ := scenario.Run(ctx, first)
+			return without.Digest + with.Digest
+		}
+		before = digests()
+		result, _ = scenario.Run(ctx, scenarios.Options{Seed: onlySeed, Seeds: *seedCount, Shrink: true})
+		after = digests()
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case after != before:
 		return nil, fmt.Errorf("seed %d went differently the second time, so no verdict would mean anything. A handler must keep its state "+
-			"in the Delivery's database or cache, or in what HandleEach makes, and use no wall clock, global randomness or map order", *first.Seed)
+			"in the Delivery's database or cache, or in what HandleEach makes, and use no wall clock, global randomness or map order", scenario.FirstSeed())
 	}
 	return result, nil
+}
+
+func (s Scenario) load(w *watch, replay func(seed string) []string) (*scenarios.Scenario, error) {
+	code := scenarios.Code{Handlers: map[string]func() app.Code{}, Properties: s.properties, Replay: replay}
+	for name, newHandler := range s.handlers {
+		code.Handlers[name] = func() app.Code { return asCode(newHandler, w) }
+	}
+	return s.source.Load(code)
 }
 
 // replayCommand returns nil under rapid, which has its own.

@@ -6,7 +6,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/scenarios"
 )
 
@@ -44,13 +43,7 @@ type FaultPlan struct {
 
 // FaultPlans draws from the scenario's chaos, as a seed would, and shrinks by dropping faults. Give the scenario its handlers first.
 func (s Scenario) FaultPlans() *rapid.Generator[FaultPlan] {
-	load := sync.OnceValues(func() (*scenarios.Scenario, error) {
-		code := scenarios.Code{Handlers: map[string]func() app.Code{}}
-		for name, newHandler := range s.handlers {
-			code.Handlers[name] = func() app.Code { return asCode(newHandler, new(error)) } // Check will meet the same panic
-		}
-		return s.source.Load(code)
-	})
+	load := sync.OnceValues(func() (*scenarios.Scenario, error) { return s.load(newWatch(), nil) }) // Check will meet any panic again
 	return rapid.Custom(func(t *rapid.T) FaultPlan {
 		scenario, err := load()
 		if err != nil {

@@ -68,34 +68,49 @@ type Delivery struct {
 	DB    DB
 	Cache Cache
 
-	job      *app.Job
-	panicked *error
+	job   *app.Job
+	watch *watch
 }
 
-func asCode(newHandler func() Handler, panicked *error) app.Code {
+func asCode(newHandler func() Handler, w *watch) app.Code {
 	var handler Handler
 	return func(job *app.Job) (failure history.Cause) {
 		d := &Delivery{
 			ID: history.MessageID(job.ID).String(), Message: job.Business.String(), Key: int(job.Key), Version: int(job.Version), Redelivered: job.Redelivered,
 			Rejections: int(topology.Rejections(job.Body, job.Queue)), Queue: job.Queue, Exchange: job.Body.Exchange, RoutingKey: job.Body.RoutingKey,
-			Headers: maps.Clone(job.Body.Headers), Instance: job.Instance, job: job, panicked: panicked,
+			Headers: maps.Clone(job.Body.Headers), Instance: job.Instance, job: job, watch: w,
 		}
 		d.DB, d.Cache = DB{d}, Cache{job}
-		defer d.catchPanic()
-		if handler == nil {
-			handler = newHandler()
+		if w.deliveries.Add(1); w.ctx.Err() != nil { // the test may be over
+			job.Abandon("was stopped")
+			return history.TransientError
 		}
-		return causeOf(handler(d))
+		d.guard(func() {
+			if handler == nil {
+				handler = newHandler()
+			}
+			failure = causeOf(handler(d))
+		})
+		return failure
 	}
 }
 
-// catchPanic keeps the first panic of a user's code from being taken for one of Warren's.
-func (d *Delivery) catchPanic() {
-	if problem := recover(); problem != nil && problem != (app.Killed{}) {
-		if d.job.Abandon("had a handler panic"); *d.panicked == nil {
-			*d.panicked = fmt.Errorf("the handler of %s panicked on %s: %v\n%s", d.Instance, d.Message, problem, debug.Stack())
+// guard keeps a panic of a user's code from being taken for one of Warren's.
+func (d *Delivery) guard(code func()) {
+	returned := false
+	defer func() {
+		problem := recover()
+		if returned || problem == (app.Killed{}) {
+			return
 		}
-	}
+		if problem == nil {
+			problem = "it called t.Fatal, or the like"
+		}
+		d.job.Abandon("had a handler panic")
+		d.watch.stop(fmt.Errorf("in seed %d, the handler of %s panicked on %s: %v\n%s", d.job.Seed(), d.Instance, d.Message, problem, debug.Stack()))
+	}()
+	code()
+	returned = true
 }
 
 // Apply has the message's business effect: the debit, insert, set or external call that the scenario names, which is what

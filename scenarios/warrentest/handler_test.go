@@ -58,7 +58,7 @@ func TestWhatBecomesOfHandlers(t *testing.T) {
 		"an error without end":            {func(*delivery) error { return errors.New("no") }, []string{"seeds=1"}, "fail drains/livelock", "too often"},
 		"an ack before the handler":       {once, []string{"consumers.billing.ack=before", crashAt + "after-delivery}"}, "fail no-loss/acked-before-effect", ""},
 		"a relay":                         {func(d *delivery) error { return errors.Join(once(d), d.Publish()) }, append(relay, "chaos=[crash-consumer, reset-connection]"), "pass", ""},
-		"a relay that forgets":            {once, relay, "fail no-loss/acked-before-effect", ""},
+		"a relay that forgets":            {once, relay, "fail no-loss/not-forwarded", ""},
 		"a rollback": {func(d *delivery) error {
 			_ = d.DB.Transact(func(tx *warrentest.Tx) error { tx.Apply(); tx.Put(d.ID, ""); return errors.New("undo") })
 			return once(d)

@@ -55,7 +55,7 @@ func (s Scenario) exploreProgram(t *testing.T, program Program) (*reports.Result
 	if err != nil {
 		return nil, err
 	}
-	p := &player{t: t, program: program, waits: outside.Waits{Idle: idleTime, Patience: cmp.Or(max(0, s.patience), usualPatience)}}
+	p := &player{t: t, program: program, waits: outside.Waits{Virtual: true, Idle: idleTime, Patience: cmp.Or(max(0, s.patience), usualPatience)}}
 	played, err := scenario.RunProgram(context.Background(), scenarios.ProgramOptions{Seed: onlySeed, Seeds: *seedCount, Play: p.play, Repeatable: true})
 	if err != nil {
 		return nil, err

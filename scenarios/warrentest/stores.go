@@ -39,9 +39,11 @@ func (db DB) Transact(body func(*Tx) error) error { return db.transact(true, bod
 
 func (db DB) transact(works bool, body func(*Tx) error) (err error) {
 	failure := db.delivery.job.Transact(works, func(tx *app.Transaction) (commit bool) {
-		defer db.delivery.catchPanic()
-		err = body(&Tx{tx})
-		return err == nil
+		db.delivery.guard(func() {
+			err = body(&Tx{tx})
+			commit = err == nil
+		})
+		return commit
 	})
 	if unheard := errorOf(failure); unheard != nil {
 		return unheard

@@ -120,6 +120,7 @@ const (
 
 	// Users' own code goes wrong.
 	NotApplied
+	NotForwarded
 	ProgramFailed
 	NotFinished
 	OwnProperty
@@ -231,6 +232,7 @@ var causes = [causeCount]struct{ name, meaning string }{
 	SplitBrain:       {"split-brain", "finds that the cluster has split"},
 
 	NotApplied:    {"not-applied", "its handler returned without applying it, and with no error"},
+	NotForwarded:  {"not-forwarded", "its consumer was done with it, and never published it onward"},
 	ProgramFailed: {"program-failed", "the program ended with an error"},
 	NotFinished:   {"not-finished", "the program has stopped getting anywhere, and has not ended"},
 	OwnProperty:   {"violated", "a property of the test's own does not hold"},

@@ -30,6 +30,7 @@ func (r *reader) takeEvent(line *Line) error {
 	if err == nil && e.Kind == history.Sent {
 		err = r.send(&e, line)
 	}
+	err = cmp.Or(err, r.noteKey(e.Message, line.Key))
 	r.log.Events, r.lines = append(r.log.Events, e), append(r.lines, int32(r.line))
 	return cmp.Or(err, r.tooMany(), r.lacking(&e, line))
 }
@@ -74,8 +75,12 @@ func (r *reader) place(e *history.Event, line *Line) error {
 		if err != nil {
 			return err
 		}
-		if e.Client = r.client(cmp.Or(line.Instance, r.cast.Groups[group].Name), group); needs&aConsumer != 0 {
-			e.Queue = r.cast.Groups[group].Queue
+		g := &r.cast.Groups[group]
+		if e.Client = r.client(cmp.Or(line.Instance, g.Name), group); needs&aConsumer != 0 {
+			e.Queue = g.Queue
+		}
+		if needs&aConsumer != 0 && line.Queue != "" && line.Queue != r.cast.Queues[g.Queue] {
+			return fmt.Errorf("the consumer %.60q has the queue %.60q; for another queue, name another or none", g.Name, r.cast.Queues[g.Queue])
 		}
 	case line.Producer != "":
 		e.Client = r.client(line.Producer, history.NoGroup)
@@ -96,7 +101,7 @@ func (r *reader) send(e *history.Event, line *Line) error {
 	if e.Client == 0 {
 		e.Client = r.client("producer", history.NoGroup)
 	}
-	switch e.Key = r.key(e.Client, line.Key); {
+	switch {
 	case line.Queue != "" && line.Queues != nil:
 		return errors.New("a sent event has queue or queues, not both")
 	case line.Queue != "":
@@ -107,8 +112,20 @@ func (r *reader) send(e *history.Event, line *Line) error {
 		return errors.New("a sent event needs the queue, or the queues, that its message is owed to")
 	}
 	if r.debts += len(r.cast.Routes[e.Value]); r.debts > maxDebts {
-		return fmt.Errorf("the messages of a history can be owed to at most %d queues in all", maxDebts)
+		return errTooManyDebts
 	}
+	return nil
+}
+
+// noteKey takes a message's key from any of its lines.
+func (r *reader) noteKey(message history.MessageID, key Name) error {
+	if key == "" {
+		return nil
+	}
+	if known := r.keyOf[message]; known != "" && known != key {
+		return fmt.Errorf("an earlier line gives this message the key %.60q", known)
+	}
+	r.keyOf[message] = key
 	return nil
 }
 
@@ -129,25 +146,4 @@ func (r *reader) lacking(e *history.Event, line *Line) error {
 		return nil
 	}
 	return fmt.Errorf("this %s event needs %s", line.Event, lacks)
-}
-
-// attribute gives each producer's event the producer that sent its message, unless it names another.
-func (r *reader) attribute() error {
-	producers := make([]history.ClientID, r.cast.Messages+1)
-	for _, e := range r.log.Events {
-		if e.Kind == history.Sent && producers[e.Message] == 0 {
-			producers[e.Message] = e.Client
-		}
-	}
-	for i := range r.log.Events {
-		switch e := &r.log.Events[i]; {
-		case kinds[e.Kind].needs&aProducer == 0 && e.Kind != history.Confirmed, e.Client != 0 && e.Kind != history.Owed:
-		case producers[e.Message] == 0:
-			r.line = int(r.lines[i])
-			return fmt.Errorf("message %.60q is %s here, but no line has it sent", r.cast.MessageName(e.Message), kinds[e.Kind].name)
-		case e.Client == 0:
-			e.Client = producers[e.Message]
-		}
-	}
-	return nil
 }

@@ -25,6 +25,8 @@ const (
 	maxDebts     = 200_000_000 // over all messages
 )
 
+var errTooManyDebts = fmt.Errorf("the messages of a history can be owed to at most %d queues in all", maxDebts)
+
 // reader builds a log from lines.
 type reader struct {
 	names
@@ -35,11 +37,12 @@ type reader struct {
 	ended  bool
 	debts  int
 	clock  clock
+	keyOf  map[history.MessageID]Name
 }
 
 // Read returns a history in order of time. An error starts with the source's name and the number of the line at fault.
 func Read(source string, from io.Reader) (Header, *history.Log, error) {
-	r := &reader{log: &history.Log{}}
+	r := &reader{log: &history.Log{}, keyOf: map[history.MessageID]Name{}}
 	r.names = newNames(&r.log.Cast)
 	scanner := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
@@ -160,9 +163,9 @@ func (r *reader) finish() error {
 		r.cast.Disciplines = append(r.cast.Disciplines, make([]history.Discipline, len(r.cast.Queues)-len(r.cast.Disciplines))...)
 	}
 	r.cast.ClientsOnly = !slices.ContainsFunc(r.log.Events, func(e history.Event) bool { return e.Kind == history.QueueUp || e.Kind == history.Enqueued })
-	if err := r.attribute(); err != nil {
+	if err := r.completeSends(); err != nil {
 		return err
 	}
-	r.log.Events = inOrder(r.log.Events, r.cast.Messages)
+	r.log.Events = withoutRetriedRollbacks(inOrder(r.log.Events, r.cast.Messages))
 	return nil
 }
