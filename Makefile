@@ -3,7 +3,7 @@ LINT_VERSION := v2.15.0
 LINT := .bin/golangci-lint-$(LINT_VERSION)
 DEMO := warren-out/shop-payments
 
-.PHONY: build demo test lint bench conformance pages portable planted soak browser
+.PHONY: build demo test lint bench pgo conformance pages portable planted soak browser
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -44,6 +44,11 @@ $(LINT):
 bench: build
 	$(GO) build -o .bin/ ./scenarios/bench/ceiling
 	$(GO) run ./scenarios/bench $(ARGS)
+
+# Rewrites the profile that go build optimises the command by. A stale one costs only speed.
+pgo:
+	mkdir -p .bin
+	$(GO) test ./scenarios -trimpath -run TheLibraryIsAsExpected -bench Seed -benchtime 5s -o .bin/scenarios.test -cpuprofile cmd/warren/default.pgo
 
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
 conformance:
