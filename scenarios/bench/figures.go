@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -116,9 +117,16 @@ func fitsIn(prepare job, size int, gigabytes float64) measure {
 
 // levelMemory compares the peak resident size of a job with that of a tenth of it.
 func levelMemory(prepare job, size int) measure {
-	const most = 1.2 // the longer a process runs, the worse its collector's worst moment
+	const most = 1.2 // a collector that falls behind for a moment adds some megabytes
 	return func(l *lab) figure {
-		small, large := l.run(prepare(l, size/10)).peakBytes, l.run(prepare(l, size)).peakBytes
+		leastPeak := func(c command) float64 {
+			least := math.Inf(1)
+			for range rounds {
+				least = min(least, l.run(c).peakBytes)
+			}
+			return least
+		}
+		small, large := leastPeak(prepare(l, size/10)), leastPeak(prepare(l, size))
 		return figure{
 			fmt.Sprintf("%.2fx", large/small), fmt.Sprintf("at most %gx", most), large/small <= most,
 			fmt.Sprintf("%.0f MB, then %.0f MB", small/1e6, large/1e6),

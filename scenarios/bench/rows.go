@@ -9,6 +9,10 @@ type row struct {
 }
 
 var rows = []row{
+	// These come first, as Linux counts this process's own peak in that of each one that it starts.
+	{"backlog", "a backlog of ten million messages", fitsIn(running(backlog), 10_000_000, 1.5)},
+	{"seeds", "memory of 50,000 seeds, against 5,000", levelMemory(manySeeds, 50_000)},
+
 	{"single", "single.yaml", ofCeiling("single.yaml", 1, 4)},
 	{"mirrored", "mirrored.yaml", ofCeiling("mirrored.yaml", 1, 10)},
 	{"quorum", "quorum.yaml", ofCeiling("quorum.yaml", 1, 10)},
@@ -30,7 +34,5 @@ var rows = []row{
 	{"sweep", "a sweep of 100 settings", tenfold(sweeping, 100)},
 	{"merge", "a merge of 200 shards", tenfold(merging, 200)},
 
-	{"backlog", "a backlog of ten million messages", fitsIn(running(backlog), 10_000_000, 1.5)},
-	{"seeds", "memory of 50,000 seeds, against 5,000", levelMemory(manySeeds, 50_000)},
 	{"delay", "1,000 messages delayed for ten days", within(running(tenDayDelay), 1000, 100*time.Millisecond)},
 }
