@@ -7,7 +7,7 @@ VERSION = $(shell git describe --tags --always --dirty 2> /dev/null || echo deve
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST := dist
 
-.PHONY: build demo test lint bench conformance pages portable dist fuzz planted soak browser examples manual watermill
+.PHONY: build demo test lint bench pgo conformance pages portable dist fuzz planted soak browser examples manual watermill
 
 build:
 	$(GO) build -o .bin/ ./cmd/warren
@@ -17,12 +17,12 @@ demo: build
 	.bin/warren plot shop-payments --seeds 100 --out $(DEMO)
 
 test:
-	$(GO) test ./...
+	$(GO) test -pgo=off ./...
 
 # Compares results on three CPUs, builds for macOS and Windows, and installs Warren as users do.
 # It needs Linux on amd64, qemu-user-static, git and zip. ARGS='-seeds 20' compares more.
 portable:
-	$(GO) test ./cmd/warren -tags portable -run Portable -count=1 -timeout 60m $(ARGS)
+	$(GO) test -pgo=off ./cmd/warren -tags portable -run Portable -count=1 -timeout 60m $(ARGS)
 
 # Builds an archive for each platform, and their checksums. It needs tar and zip.
 dist:
@@ -47,7 +47,7 @@ fuzz:
 
 # Opens the HTML report in headless Chromium. ARGS='-screenshots DIR' saves what it sees.
 browser:
-	$(GO) test ./cmd/warren -tags browser -run Browser -count=1 $(ARGS)
+	$(GO) test -pgo=off ./cmd/warren -tags browser -run Browser -count=1 $(ARGS)
 
 # Builds Warren with bugs in it, which the search must find.
 planted:
@@ -58,7 +58,7 @@ soak:
 	$(GO) test ./scenarios -tags soak -run Soak -count=1 -timeout 60m -v
 
 lint: $(LINT)
-	$(GO) vet -tags portable,planted,soak,browser,outside,manual ./...
+	$(GO) vet -pgo=off -tags portable,planted,soak,browser,outside,manual ./...
 	$(LINT) run --build-tags portable,planted,soak,browser,outside,manual
 
 # Built apart from the module, so that its requirements stay out of go.mod.
@@ -72,6 +72,11 @@ bench: build
 	$(GO) test -c -o .bin/gotest ./scenarios/bench/gotest
 	$(GO) run ./scenarios/bench $(ARGS)
 
+# Rewrites the profile that go build optimises the command by. A stale one costs only speed.
+pgo:
+	mkdir -p .bin
+	$(GO) test ./scenarios -trimpath -run TheLibraryIsAsExpected -bench Seed -benchtime 5s -o .bin/scenarios.test -cpuprofile cmd/warren/default.pgo
+
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
 conformance: build
 	$(GO) run ./scenarios/conformance/real $(ARGS) scenarios/conformance/transcripts/*.txt
@@ -82,7 +87,7 @@ examples:
 
 # Runs every command in the README and the manual. PYTHON must have pika.
 manual:
-	$(GO) test ./cmd/warren -tags manual -run Manual -count=1
+	$(GO) test -pgo=off ./cmd/warren -tags manual -run Manual -count=1
 
 # Runs Watermill under chaos, in a module of its own.
 watermill:

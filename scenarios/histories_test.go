@@ -79,6 +79,9 @@ func TestHistoriesFromLogs(t *testing.T) {
 		{"in order of time, not of lines", loggedOrders + applied("6", "a") + applied("5", "b") + end, "key-order/unexplained"},
 		{"the consumer's clock is behind", loggedOrders + applied("0.1", "a") + applied(`"200ms"`, "b") + end, "pass"},
 		{"and that hides no reordering", loggedOrders + applied("0.2", "a") + applied("0.1", "b") + end, "key-order/unexplained"},
+		{"sent to a second queue", both + `{"event": "sent", "message": "a", "queue": "r"}` + "\n" + end, "no-loss/unexplained"},
+		{"rolled back, and tried again", `{"event": "sent", "message": "a", "queue": "q"}` + "\n" + `{"event": "rolled-back", "message": "a"}` + "\n" + both + end, "pass"},
+		{"keys that only the consumer logs", strings.ReplaceAll(loggedOrders, `"key": 7, `, "") + strings.ReplaceAll(applied("5", "b")+applied("6", "a"), "}", `, "key": 7}`) + end, "key-order/unexplained"},
 		{"cut off", loggedOrders + applied("5", "a"), "unknown"},
 		{"nothing owed", `{"event": "sent", "message": 1, "queues": ["q", "r"]}` + "\n" + end, "unknown"},
 		{"nothing to judge", `{"history": {"format": 1, "check": ["deadline"]}}` + "\n" + both + end, "unknown"},
@@ -95,6 +98,7 @@ func TestHistoriesFromLogs(t *testing.T) {
 }
 
 var badLines = map[string]string{
+	`{"event": "owed", "message": "a", "key": 8}`: `the key "7"`,
 	`[1]`:                                   "one JSON object",
 	`{"event": "owed"`:                      "the line ends inside its object",
 	`{"event": "end"} {}`:                   "something follows",
@@ -123,6 +127,13 @@ func TestABadLineIsNamedByItsNumber(t *testing.T) {
 		if err == nil || !strings.HasPrefix(err.Error(), "h.jsonl:6: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
+	}
+}
+
+func TestAConsumerHasOneQueue(t *testing.T) {
+	twice := strings.ReplaceAll(applied("5", "a")+strings.Replace(applied("6", "a"), `"q"`, `"r"`, 1), "}", `, "consumer": "c"}`)
+	if _, err := CheckHistory("h", strings.NewReader(loggedOrders+twice+end)); err == nil || !strings.HasPrefix(err.Error(), `h:6: the consumer "c" has the queue "q"`) {
+		t.Errorf("got %v", err)
 	}
 }
 

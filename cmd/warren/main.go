@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -22,7 +23,13 @@ const exitBadInput = 2
 
 var exitCodes = map[reports.Outcome]int{reports.AsExpected: 0, reports.Unexpected: 1, reports.Undecided: 3}
 
-func main() { os.Exit(warren(os.Args[1:])) }
+func main() {
+	// Never touched, so it takes no memory, but it spaces out the collections that would follow every few short seeds.
+	ballast := make([]byte, 32<<20)
+	code := warren(os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
 
 func warren(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

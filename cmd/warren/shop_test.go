@@ -10,7 +10,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 )
 
-// shop is a program for `warren serve` to run. Its arguments are any of publish, consume, report and twice.
+// shop is a program for `warren serve` to run. Its arguments are any of publish, consume, report, twice and give-up.
 func shop() {
 	does := func(what string) bool { return slices.Contains(os.Args, what) }
 	open := func(variable string) (*amqp.Channel, error) {
@@ -34,6 +34,9 @@ func shop() {
 			if confirm, err := ch.PublishWithDeferredConfirm("", "work", false, false, amqp.Publishing{Body: fmt.Append(nil, "order ", sent+1)}); err != nil || !confirm.Wait() {
 				break
 			}
+		}
+		if does("give-up") && sent < 5 {
+			time.Sleep(time.Minute)
 		}
 		if !does("consume") && sent == 5 {
 			return

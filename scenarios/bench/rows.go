@@ -9,6 +9,10 @@ type row struct {
 }
 
 var rows = []row{
+	// These come first, as Linux counts this process's own peak in that of each one that it starts.
+	{"backlog", "a backlog of ten million messages", fitsIn(running(backlog), 10_000_000, 1.5)},
+	{"seeds", "memory of 50,000 seeds, against 5,000", levelMemory(manySeeds, 50_000)},
+
 	{"single", "single.yaml", ofCeiling("single.yaml", 1, 4)},
 	{"mirrored", "mirrored.yaml", ofCeiling("mirrored.yaml", 1, 10)},
 	{"quorum", "quorum.yaml", ofCeiling("quorum.yaml", 1, 10)},
@@ -37,7 +41,5 @@ var rows = []row{
 	{"handlers", "a handler, 200,000 messages", tenfold(goTesting("Handler", 1), 200_000)},
 	{"programs", "amqp091-go clients, 20,000 messages", tenfold(goTesting("Program", 1), 20_000)},
 	{"serve", "confirmed publishes, against RabbitMQ 4.2", againstRabbitMQ(2)},
-	{"backlog", "a backlog of ten million messages", fitsIn(running(backlog), 10_000_000, 1.5)},
-	{"seeds", "memory of 50,000 seeds, against 5,000", levelMemory(manySeeds, 50_000)},
 	{"delay", "1,000 messages delayed for ten days", within(running(tenDayDelay), 1000, 100*time.Millisecond)},
 }

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -63,8 +64,13 @@ func TestWhatBecomesOfHandlers(t *testing.T) {
 			_ = d.DB.Transact(func(tx *warrentest.Tx) error { tx.Apply(); tx.Put(d.ID, ""); return errors.New("undo") })
 			return once(d)
 		}, nil, "pass", ""},
-		"a day's sleep":                 {func(d *delivery) error { d.Sleep(24 * time.Hour); return once(d) }, []string{"broker.consumer_timeout=0s", "seeds=1"}, "pass", ""},
-		"a panic":                       {func(*delivery) error { panic("oops") }, nil, "error", "the handler of billing panicked on m1: oops"},
+		"a day's sleep": {func(d *delivery) error { d.Sleep(24 * time.Hour); return once(d) }, []string{"broker.consumer_timeout=0s", "seeds=1"}, "pass", ""},
+		"an endless loop": {func(d *delivery) error {
+			for {
+				d.Sleep(time.Second)
+			}
+		}, []string{"broker.consumer_timeout=0s"}, "error", "a million calls"},
+		"a panic":                       {func(*delivery) error { panic("oops") }, nil, "error", "in seed 1, the handler of billing panicked on m1: oops"},
 		"a call inside a transaction":   {func(d *delivery) error { return d.DB.Transact(func(*warrentest.Tx) error { return d.Apply() }) }, nil, "error", "one call at a time"},
 		"an e-mail in a transaction":    {once, []string{"consumers.billing.effect=external"}, "error", "no transaction can hold"},
 		"a publish with nowhere to go":  {(*delivery).Publish, nil, "error", "needs the consumer to have `publish`"},
@@ -78,7 +84,6 @@ func TestWhatBecomesOfHandlers(t *testing.T) {
 }
 
 func TestACrashRunsNoDeferredCallAndLeavesNoGoroutine(t *testing.T) {
-	before := runtime.NumGoroutine()
 	result, err := shop.Set("faults[+]={kind: crash-consumer, for: 10ms, message: m3, site: consumer/after-claim}").Handle("billing", func(d *delivery) error {
 		if claimed, err := d.DB.Insert(d.ID, ""); !claimed {
 			return err
@@ -89,8 +94,9 @@ func TestACrashRunsNoDeferredCallAndLeavesNoGoroutine(t *testing.T) {
 		}()
 		return d.Apply()
 	}).Explore()
-	if want(t, result, err, "fail no-loss/not-applied", "crashes"); runtime.NumGoroutine() > before {
-		t.Errorf("%d goroutines, from %d", runtime.NumGoroutine(), before)
+	want(t, result, err, "fail no-loss/not-applied", "crashes")
+	if stacks := make([]byte, 1<<22); strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), t.Name()+".func") {
+		t.Error("a handler is still waiting")
 	}
 }
 
@@ -113,7 +119,7 @@ func TestMemoryGoesWithItsProcess(t *testing.T) {
 
 func TestStateThatOutlivesASeedIsRefused(t *testing.T) {
 	seen := map[string]bool{}
-	result, err := shop.Handle("billing", func(d *delivery) error {
+	result, err := shop.Set("chaos=[lose-ack]").Handle("billing", func(d *delivery) error {
 		if seen[d.ID] {
 			return nil
 		}
@@ -121,6 +127,18 @@ func TestStateThatOutlivesASeedIsRefused(t *testing.T) {
 		return d.Apply()
 	}).Explore()
 	want(t, result, err, "error", "went differently the second time")
+}
+
+func TestAHandlerThatWaitsForAMutexIsNamed(t *testing.T) {
+	var mutex sync.Mutex
+	t.Cleanup(mutex.Unlock)
+	mutex.Lock()
+	result, err := shop.Handle("billing", func(d *delivery) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		return once(d)
+	}).Explore()
+	want(t, result, err, "error", "a handler is blocked: goroutine", "TestAHandlerThatWaitsForAMutexIsNamed")
 }
 
 func TestAPropertyOfOnesOwnIsShrunk(t *testing.T) {

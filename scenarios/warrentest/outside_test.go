@@ -73,7 +73,7 @@ func TestAModuleOutsideTheCheckoutRunsTheExamples(t *testing.T) {
 
 func TestThePikaConsumerFailsUntilItAcksLast(t *testing.T) {
 	warren := filepath.Join(t.TempDir(), "warren")
-	mustRun(t, "../..", "go", "build", "-o", warren, "./cmd/warren")
+	mustRun(t, "../..", "go", "build", "-pgo=off", "-o", warren, "./cmd/warren")
 	serve := []string{warren, "serve", "pika.yaml", "--simulate", "checkout", "--idle", "2s", "--", cmp.Or(os.Getenv("PYTHON"), "python3"), "consumer.py"}
 	mustRun(t, "examples", serve...)
 	// The kill can fall in the short gap between one effect and the next ack.

@@ -136,6 +136,32 @@ func relaying(target string) warrentest.Program {
 	})
 }
 
+// fanning has work hand each message on, while audit applies it or drops it.
+func fanning(auditApplies bool) warrentest.Program {
+	return func(ctx context.Context, c *cluster) error {
+		consume(ctx, c, "work", func(ch *amqp.Channel, d amqp.Delivery) {
+			time.Sleep(time.Millisecond)
+			_ = errors.Join(send(ch, "", "next", d.MessageId), d.Ack(false))
+		})
+		for _, queue := range []string{"audit", "next"} {
+			consume(ctx, c, queue, func(_ *amqp.Channel, d amqp.Delivery) {
+				if auditApplies || queue != "audit" || d.MessageId != "b" {
+					c.Applied(queue, d.MessageId)
+				}
+				_ = d.Ack(false)
+			})
+		}
+		time.Sleep(time.Second)
+		return onOneChannel(func(_ *cluster, ch *amqp.Channel) error {
+			return errors.Join(send(ch, "amq.fanout", "", "a"), send(ch, "amq.fanout", "", "b"))
+		})(ctx, c)
+	}
+}
+
+var fanOut = []string{"queues[+]={name: next}", "bindings=[{source: amq.fanout, destination: work}, {source: amq.fanout, destination: audit}]"}
+
+const relay = "consumers[+]={name: billing, queue: work, publish: {routing_key: audit}}"
+
 const retryQueue = "queues[+]={name: retry, arguments: {x-message-ttl: 3600000, x-dead-letter-exchange: '', x-dead-letter-routing-key: work}}"
 
 func TestWhatBecomesOfPrograms(t *testing.T) {
@@ -169,13 +195,51 @@ func TestWhatBecomesOfPrograms(t *testing.T) {
 		"an effect of nobody's": {handling(1, func(c *cluster) func(*amqp.Channel, amqp.Delivery) {
 			return func(_ *amqp.Channel, d amqp.Delivery) { c.Applied("wrok", d.MessageId); _ = d.Ack(false) }
 		}), nil, "unknown", `"wrok"`},
-		"a consumer that never starts": {func(ctx context.Context, c *cluster) error { return publish(ctx, c, 2) }, []string{"consumers[+]={name: billing, queue: work}"}, "unknown", "never consumed for billing"},
-		"nothing at all":               {func(context.Context, *cluster) error { return nil }, nil, "unknown", "no publish of the program ever succeeded"},
-		"faults that come too late":    {handling(2, applying), []string{"faults[+]={kind: crash-node, target: n1, at: 30s, for: 1s}"}, "unknown", "no fault met a message"},
-		"an error":                     {func(context.Context, *cluster) error { return errors.New("no") }, nil, "fail drains/program-failed", ""},
-		"a panic":                      {func(context.Context, *cluster) error { panic("no") }, nil, "fail drains/program-failed", ""},
-		"no end to it":                 {func(ctx context.Context, c *cluster) error { _ = publish(ctx, c, 1); select {} }, nil, "fail drains/not-finished", ""},
-		"a crash cannot be done":       {handling(1, applying), []string{"faults[+]={kind: crash-consumer, target: program}"}, "error", "cannot be done to real code"},
+		"a consumer that never starts":         {func(ctx context.Context, c *cluster) error { return publish(ctx, c, 2) }, []string{"consumers[+]={name: billing, queue: work}"}, "unknown", "never consumed for billing"},
+		"nothing at all":                       {func(context.Context, *cluster) error { return nil }, nil, "unknown", "had no connection from the program"},
+		"faults that come too late":            {handling(2, applying), []string{"faults[+]={kind: crash-node, target: n1, at: 30s, for: 1s}"}, "unknown", "no fault met a message"},
+		"an error":                             {func(context.Context, *cluster) error { return errors.New("no") }, nil, "fail drains/program-failed", ""},
+		"a panic":                              {func(context.Context, *cluster) error { panic("no") }, nil, "fail drains/program-failed", ""},
+		"no end to it":                         {func(ctx context.Context, c *cluster) error { _ = publish(ctx, c, 1); select {} }, nil, "fail drains/not-finished", ""},
+		"a crash cannot be done":               {handling(1, applying), []string{"faults[+]={kind: crash-consumer, target: program}"}, "error", "cannot be done to real code"},
+		"a relay beside a consumer that drops": {fanning(false), fanOut, "fail no-loss/acked-before-effect", "no-loss on audit"},
+		"a relay beside one that does not":     {fanning(true), fanOut, "pass", ""},
+		"a relay that forgets one": {handling(3, func(c *cluster) func(*amqp.Channel, amqp.Delivery) {
+			return func(ch *amqp.Channel, d amqp.Delivery) {
+				if d.MessageId != "o2" {
+					_ = send(ch, "", "audit", d.MessageId)
+				}
+				applying(c)(ch, d)
+			}
+		}), []string{relay}, "fail no-loss/not-forwarded", "o2 was lost"},
+		"a relay that keeps no id": {handling(3, applying), []string{relay}, "pass", "not judged: the onward publishes of billing"},
+		"a second publish that fails unheeded": {onOneChannel(func(c *cluster, ch *amqp.Channel) error {
+			err := errors.Join(ch.Confirm(false), send(ch, "", "work", "a"))
+			_ = send(ch, "", "audit", "a")
+			c.Owed("a")
+			return err
+		}), []string{"queues.audit.arguments={x-max-length: 0, x-overflow: reject-publish}"}, "fail no-loss/overflow", ""},
+		"a reply to a caller that has gone": {onOneChannel(func(_ *cluster, ch *amqp.Channel) error {
+			return errors.Join(ch.Publish("", "work", false, false, amqp.Publishing{MessageId: "ask", ReplyTo: "gone"}), send(ch, "", "gone", "answer"))
+		}), nil, "pass", ""},
+		"a slow first effect": {handling(2, func(c *cluster) func(*amqp.Channel, amqp.Delivery) {
+			return func(_ *amqp.Channel, d amqp.Delivery) {
+				_ = d.Ack(false)
+				if time.Sleep(3 * time.Minute); d.MessageId != "o1" {
+					c.Applied("", d.MessageId)
+				}
+			}
+		}), nil, "fail no-loss/acked-before-effect", ""},
+		"publishing without end": {func(ctx context.Context, c *cluster) error {
+			go withChannel(ctx, c, func(ch *amqp.Channel) (err error) {
+				for i := 0; err == nil; i++ {
+					time.Sleep(time.Minute)
+					err = send(ch, "", "work", fmt.Sprint(i))
+				}
+				return err
+			})
+			return nil
+		}, nil, "unknown", "was still publishing"},
 		"a rollback and a commit": {onOneChannel(func(_ *cluster, ch *amqp.Channel) error {
 			return errors.Join(ch.Tx(), send(ch, "", "nowhere", "a"), ch.TxRollback(), send(ch, "", "work", "b"), ch.TxCommit(), send(ch, "", "nowhere", "c"))
 		}), nil, "pass", ""},
@@ -184,7 +248,7 @@ func TestWhatBecomesOfPrograms(t *testing.T) {
 		}), nil, "fail no-loss/unroutable", ""},
 		"a return is no success": {onOneChannel(func(_ *cluster, ch *amqp.Channel) error {
 			return errors.Join(ch.Confirm(false), ch.Publish("", "nowhere", true, false, amqp.Publishing{Body: []byte("a")}), send(ch, "", "work", "b"))
-		}), nil, "pass", ""},
+		}), nil, "pass", "are taken to have failed"},
 		"a binding that is still on its way": {onOneChannel(func(_ *cluster, ch *amqp.Channel) error {
 			_, err := ch.QueueDeclare("own", true, false, false, true, nil)
 			return errors.Join(err, ch.QueueBind("own", "", "amq.fanout", true, nil), send(ch, "amq.fanout", "", "a"))
@@ -211,6 +275,18 @@ func TestWhatBecomesOfPrograms(t *testing.T) {
 			want(t, result, err, c.want, c.phrase)
 		})
 	}
+}
+
+func TestASimulatedProducerIsNoExcuse(t *testing.T) {
+	fed := calm.Set("producers[+]={name: p, routing_key: work, messages: 2}").Simulate("p")
+	result, err := fed.ExploreProgram(t, onOneChannel(func(*cluster, *amqp.Channel) error { return nil }))
+	want(t, result, err, "unknown", "neither published nor consumed")
+	result, err = fed.ExploreProgram(t, func(ctx context.Context, c *cluster) error {
+		consume(ctx, c, "work", applying(c))
+		time.Sleep(5 * time.Minute)
+		return errors.New("late")
+	})
+	want(t, result, err, "fail drains/program-failed")
 }
 
 func TestAStreamsReaderMustNotStartAtItsEnd(t *testing.T) {

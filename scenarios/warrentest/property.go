@@ -41,7 +41,7 @@ type breach struct {
 }
 
 // Property adds one of your own, which fails by returning an error. It is also given the runs of shrinking, so it must not
-// count on how many messages there are.
+// count on how many messages there are. A scenario's expect cannot name it: to want it to fail, use Explore.
 func (s Scenario) Property(name string, holds func(History) error) Scenario {
 	judge := func(log *history.Log, rows map[string]string) (wrong string, witness history.MessageID) {
 		defer func() {
