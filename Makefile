@@ -75,7 +75,8 @@ bench: build
 # Rewrites the profile that go build optimises the command by. A stale one costs only speed.
 pgo:
 	mkdir -p .bin
-	$(GO) test ./scenarios -trimpath -run TheLibraryIsAsExpected -bench Seed -benchtime 5s -o .bin/scenarios.test -cpuprofile cmd/warren/default.pgo
+	CGO_ENABLED=0 $(GO) test ./scenarios -trimpath -run TheLibraryIsAsExpected -bench Seed -benchtime 5s -o .bin/scenarios.test -cpuprofile .bin/cpu.prof
+	$(GO) tool pprof -proto -output cmd/warren/default.pgo .bin/scenarios.test .bin/cpu.prof
 
 # Needs real brokers, and says how to install them. Flags go in ARGS, such as ARGS='-seed 5001 -scripts 200'.
 conformance: build
