@@ -10,7 +10,7 @@ import (
 )
 
 func TestSoakCrashingOnEveryMessageOfADeepBufferEnds(t *testing.T) {
-	s := mustLoad(t, careful, expand("p.messages=2000 ; p.rate=null ; c.prefetch=0 ; c.fail.poison=100% ; c.on_error=crash ; c.restart_delay=0s")...)
+	s := mustLoad(t, careful, expand("p.messages=20000 ; p.rate=null ; c.prefetch=0 ; c.fail.poison=100% ; c.on_error=crash ; c.start=1min ; c.work=1s")...)
 	result := mustRun(t, s, Options{Seeds: 1})
 	if text := result.Text(reports.Stories); result.Verdict != reports.Unknown || !strings.Contains(text, "deliveries had gone back") {
 		t.Errorf("got\n%s", text)

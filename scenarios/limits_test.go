@@ -73,6 +73,7 @@ func TestLoopsThatTakeNoTimeEndInAVerdict(t *testing.T) {
 		"c.fail.transient=100%": livelock,
 		poison + "c.on_error=crash ; c.restart_delay=0s":            livelock,
 		poison + "c.on_error=publish ; c.error_route.routing_key=q": livelock,
+		poison + "c.on_error=crash ; c.prefetch=0 ; p.messages=300": livelock,
 		poison + retry + "c.on_error=reject":                        livelock,
 		retry + "q.x-message-ttl=0 ; c.start=1s":                    "dead-letter-cycle",
 		"c.publish.routing_key=q":                                   relay,

@@ -17,8 +17,6 @@ import (
 
 var seedsCompared = flag.String("seeds", "", "compare this many seeds of each scenario between CPUs, with fixes")
 
-const checkout = "../.."
-
 // command runs a program in a folder, with more in its environment, and returns its output.
 // Every build has the flags of `make dist`, so that they share Go's cache.
 func command(t *testing.T, folder string, env []string, words ...string) string {

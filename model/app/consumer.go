@@ -25,7 +25,7 @@ type group struct {
 	shelves   [shelfKinds]*shelf
 
 	applied, shelved history.MessageSet
-	attempts         []uint32 // by message, if they can fail by chance
+	attempts         store.Table // by message, if they can fail by chance
 	failures         map[history.MessageID]failureRun
 	relayed          uint64 // copies published onward, less redeliveries
 	thrownBack       uint64

@@ -13,8 +13,9 @@ import (
 type dispatcher struct {
 	lanes   []*lane // each made when first needed
 	workers []*worker
-	inHand  int // in lanes or with workers
-	running int // workers
+	inHand  int  // in lanes or with workers
+	running int  // workers
+	jammed  bool // by a message that would kill each new process, so that nothing behind it is handled
 
 	early     map[uint64]delivery // held until they are due
 	lastEarly uint64
@@ -97,7 +98,7 @@ func (c *consumer) dispatch(l *lane) {
 	if c.config.Lanes {
 		capacity = 1
 	}
-	for (len(l.idle) > 0 || l.hired < capacity) && (!c.stopping || c.drains()) {
+	for (len(l.idle) > 0 || l.hired < capacity) && (!c.stopping || c.drains()) && !c.jammed {
 		from := &l.kept
 		if from.Len() == 0 {
 			from = &l.buffer
@@ -171,7 +172,7 @@ func (c *consumer) dropAll() {
 	for _, number := range slices.Sorted(maps.Keys(c.early)) {
 		c.release(new(c.early[number].Message), history.ClientCrashed)
 	}
-	c.early = nil
+	c.early, c.jammed = nil, false
 }
 
 // recordInHand ends a history with what a stuck consumer has, unless the broker has it too.

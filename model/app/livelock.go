@@ -57,6 +57,7 @@ func (c *consumer) stopsRepeating(w *worker, policy ErrorPolicy) bool {
 			run.livelocked = true
 			c.noteLivelock(d, history.NoCause)
 		}
+		c.jammed = c.jammed || policy == Crash && ttl == amqp.Forever
 		if ttl != amqp.Forever && !run.outlived {
 			run.outlived = run.began+ttl <= c.env.now()
 			held := slices.Clone(w.deliveries) // the worker moves on to others

@@ -290,11 +290,9 @@ func (w *worker) attempt() outcome {
 
 // nextAttempt gives each of a message's attempts a stream of its own, so that no other message decides its luck.
 func (g *group) nextAttempt(id history.MessageID, traits *sim.Rand) *sim.Rand {
-	if missing := int(id) + 1 - len(g.attempts); missing > 0 {
-		g.attempts = append(g.attempts, make([]uint32, missing)...)
-	}
-	g.attempts[id]++
-	*traits = traits.Fork(uint64(g.attempts[id]))
+	attempt := g.attempts.Version(uint32(id)) + 1
+	g.attempts.Write(uint32(id), attempt)
+	*traits = traits.Fork(uint64(attempt))
 	return traits
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-// KeyHeader is the header in which a publish can give its business key.
-const KeyHeader = "warren-key"
+// keyHeader is the header in which a publish can give its business key.
+const keyHeader = "warren-key"
 
 // catalogue knows each message by its message-id or else its body.
 type catalogue struct {

@@ -98,7 +98,7 @@ func (l *Link) track(m *message, content *amqp.Content, ch *channel) *publish {
 		if p.client = p.party.client.ID(); earlier >= 0 {
 			r.note(history.Resent, p.client, m).Cause = m.publishes[len(m.publishes)-1].whyAgain()
 		}
-		m.publishes, m.key = append(m.publishes, p), cmp.Or(m.key, textOf(content.Headers, KeyHeader))
+		m.publishes, m.key = append(m.publishes, p), cmp.Or(m.key, textOf(content.Headers, keyHeader))
 	}
 	l.play(p.party)
 	r.trace(p)

@@ -32,7 +32,7 @@ func (b *backlog) push(entry *Entry) {
 		b.rest = &overspill{}
 	}
 	rest := b.rest
-	if rest.newest = append(rest.newest, *entry); len(rest.newest) == PackSize {
+	if rest.newest = append(rest.newest, *entry); len(rest.newest) == packSize {
 		rest.packed.Push(Pack(rest.newest))
 		rest.newest = rest.newest[:0]
 	}

@@ -17,7 +17,7 @@ func TestABacklogAgreesWithASlice(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"push": func(t *rapid.T) {
 				kinds := anyEntries.Draw(t, "kinds")
-				for i := range rapid.SampledFrom([]int{1, PackSize - 1, PackSize, mostInFront, 1500}).Draw(t, "count") {
+				for i := range rapid.SampledFrom([]int{1, packSize - 1, packSize, mostInFront, 1500}).Draw(t, "count") {
 					entry := kinds[i%len(kinds)]
 					seq++
 					entry.Seq += seq

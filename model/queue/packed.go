@@ -14,13 +14,13 @@ import (
 // so they take about a fifth of the room. It never changes.
 type Packed []byte
 
-// PackSize is how many entries are worth packing together.
-const PackSize = 64
+// packSize is how many entries are worth packing together.
+const packSize = 64
 
 // Pack returns entries in that form.
 func Pack(entries []Entry) Packed {
 	var before entryFields
-	packed := make([]byte, 0, 2*PackSize*len(before))
+	packed := make([]byte, 0, 2*packSize*len(before))
 	for i := range entries {
 		fields := fieldsOf(&entries[i])
 		for f := range fields {

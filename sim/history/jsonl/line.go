@@ -6,8 +6,8 @@ import (
 	"github.com/warren/warren/sim/history"
 )
 
-// Format is the version of the format that is written.
-const Format = 1
+// format is the version of the format that is written.
+const format = 1
 
 // Header says what a history is of, and how it is to be judged.
 type Header struct {

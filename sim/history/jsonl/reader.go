@@ -143,8 +143,8 @@ func (r *reader) takeHeader(header *Header) error {
 	switch {
 	case r.header.Format != 0:
 		return errors.New("a second history begins here; a file holds one")
-	case header.Format != Format:
-		return fmt.Errorf("this Warren reads histories of format %d, not %d", Format, header.Format)
+	case header.Format != format:
+		return fmt.Errorf("this Warren reads histories of format %d, not %d", format, header.Format)
 	}
 	r.header = *header
 	r.header.Line = r.line

@@ -94,7 +94,7 @@ type Writer struct {
 // NewWriter writes the header and the declarations. End must follow the events.
 func NewWriter(to io.Writer, header Header, cast *history.Cast) *Writer {
 	w := &Writer{Namer: NewNamer(cast), out: bufio.NewWriter(to)}
-	w.encoder, header.Format = json.NewEncoder(w.out), Format
+	w.encoder, header.Format = json.NewEncoder(w.out), format
 	w.encoder.SetEscapeHTML(false)
 	w.write(&Line{History: &header})
 	for i := range cast.Groups {
