@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/sim"
@@ -41,4 +43,9 @@ func (e *Env) KeyOf(id history.MessageID) uint32 {
 		return 0
 	}
 	return e.sourceOf(id).key(id)
+}
+
+// Producing reports whether a simulated producer has messages left.
+func (e *Env) Producing() bool {
+	return slices.ContainsFunc(e.producers, func(p *producer) bool { return p.open > 0 || p.begun < p.config.Messages })
 }

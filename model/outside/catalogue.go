@@ -19,6 +19,7 @@ type catalogue struct {
 	byName      map[string]*message
 	byID        map[history.MessageID]*message
 	messages    []*message // in order of first mention
+	publishes   []*publish
 	replyQueues map[string]bool
 }
 
@@ -75,7 +76,7 @@ func (c *catalogue) enter(m *message) *message {
 func (r *Run) introduce(m *message) {
 	if !m.sent {
 		event := r.note(history.Sent, r.program.client.ID(), m)
-		event.Since, m.sent, r.publishes, r.introducedAt = event.At, true, true, event.At
+		event.Since, m.sent, r.produces, r.introducedAt = event.At, true, true, event.At
 		r.progress()
 	}
 }
@@ -86,7 +87,7 @@ func (r *Run) embody(delivered *amqp.Message, content *amqp.Content) (*message, 
 	if m == nil {
 		m = r.enter(&message{id: delivered.Business, simulated: true, sent: true})
 	}
-	if !m.simulated || delivered.ID == 0 { // or a real client has published it again
+	if !m.simulated || r.publishOf(delivered) != nil { // or a real client has published it again
 		return m, content
 	}
 	content = new(*content)

@@ -25,13 +25,15 @@ type ledger struct {
 
 // group is all that consumes one queue, unless the scenario has several consumers of it.
 type group struct {
-	index      int
-	queue      history.QueueID
-	client     history.ClientID
-	party      *party
-	config     *app.ConsumerConfig // nil unless the scenario describes it
-	given      bool                // it has had a message
-	forwards   bool                // it has published one onward under the same id
+	index  int
+	queue  history.QueueID
+	client history.ClientID
+	party  *party
+	config *app.ConsumerConfig // nil unless the scenario describes it
+	given  bool                // it has had a message
+	// Whether anything has been published to the address of its `publish`, and whether it has done so under a delivery's id.
+	addressUsed, keepsIDs bool
+
 	subscribed bool
 	filters    bool // it asks a stream for only some messages
 	reports    bool // it has reported an effect
@@ -47,17 +49,20 @@ type standingKey struct {
 type standing struct {
 	group                    *group
 	latest                   *delivery
+	hops                     int // the most of any of its deliveries
 	acked, applied, resolved bool
 }
 
 type delivery struct {
 	*standing
-	message *message
-	link    *Link
-	channel *channel
-	content *amqp.Content
-	tag     uint64
-	branch  history.QueueID
+	message        *message
+	link           *Link
+	channel        *channel
+	content        *amqp.Content
+	tag            uint64
+	branch         history.QueueID
+	hops           int  // of the publish that it comes of
+	settled, taken bool // in any way; by an ack
 	// A delivery is effective if an effect followed it, or came before it, and superseded if it was then given again.
 	effective, reported, superseded bool
 }
@@ -140,7 +145,10 @@ func (l *Link) deliver(frame *amqp.Frame, content *amqp.Content) {
 	}
 	ch := l.channel(frame.Channel)
 	d := &delivery{standing: s, message: m, link: l, channel: ch, content: content, tag: frame.Tag, branch: frame.Message.Branch, effective: s.applied}
-	s.latest, g.given = d, true
+	if p := r.publishOf(&frame.Message); p != nil {
+		d.hops = p.hops
+	}
+	s.latest, s.hops, g.given = d, max(s.hops, d.hops), true
 	l.peer.Deliver(frame, content)
 	if r.move(); frame.Flags.Has(amqp.NoAck) {
 		r.acknowledge(d, history.AutoAcked)
@@ -159,6 +167,9 @@ func (l *Link) settle(frame *amqp.Frame) bool {
 		last = math.MaxUint64
 	}
 	settled := takeUpTo(&l.channel(frame.Channel).unsettled, last, multiple, func(d *delivery) uint64 { return d.tag })
+	for _, d := range settled {
+		d.settled = true
+	}
 	if l.run.move(); frame.Method != amqp.BasicAck {
 		return true
 	}
@@ -177,7 +188,7 @@ func (l *Link) settle(frame *amqp.Frame) bool {
 func (r *Run) acknowledge(d *delivery, how history.Cause) {
 	event := d.note(r, history.Skipped)
 	event.Cause, event.Value, r.acks = how, uint32(len(r.acks)), append(r.acks, d)
-	if !d.acked {
+	if d.taken = true; !d.acked {
 		if d.acked = true; !d.resolved {
 			d.group.awaited++
 		}

@@ -66,15 +66,8 @@ func (d debts) addPublishes(publishes []*publish, told bool) history.Urgency {
 	return publishes[0].urgency
 }
 
-// addForward counts a consumer's publish as owed on top of its effect or, if it had none, in place of that.
-// It reports whether the delivery's own debt is then over.
-func (d debts) addForward(f *forward, from *delivery) (handedOn bool) {
-	if !from.group.reports || from.effective {
-		if from.group.reports || !from.superseded {
-			d.add(f.route)
-		}
-		return false
-	}
+// handOn has a consumer's publish take the place of its effect. It reports whether the delivery's own debt is then over.
+func (d debts) handOn(f *forward, from *delivery) (over bool) {
 	var added []history.QueueID
 	for _, debt := range f.route {
 		if _, has := d[debt.Queue]; !has && !debt.Queue.IsFork() {

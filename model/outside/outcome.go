@@ -26,7 +26,7 @@ type Outcome struct {
 func (r *Run) Outcome() *Outcome {
 	r.world.Apps.Recorder.Flush()
 	r.log.CutShort = r.Kernel().Abandoned()
-	cast, o := &r.log.Cast, &Outcome{Log: &r.log, Stopped: r.stopped && r.publishes, InBand: r.reportedInBand}
+	cast, o := &r.log.Cast, &Outcome{Log: &r.log, Stopped: r.stopped && r.produces, InBand: r.reportedInBand}
 	for name, id := range r.Cluster().DeclaredQueues() {
 		cast.Queues = append(cast.Queues, make([]string, max(0, int(id)+1-len(cast.Queues)))...)
 		cast.Queues[id] = r.config.Label(name)
@@ -40,11 +40,11 @@ func (r *Run) Outcome() *Outcome {
 		case g.given || g.config != nil:
 			o.Silent, group.Effect = append(o.Silent, group.Name), history.NoEffect
 		}
-		if g.subscribed && g.relays() && !g.forwards {
+		if g.subscribed && g.relays() && g.addressUsed && !g.keepsIDs {
 			o.Unrelayed = append(o.Unrelayed, cast.Groups[g.index].Name)
 		}
 	}
-	if !r.publishes && !slices.ContainsFunc(r.groups, func(g *group) bool { return g.subscribed }) && r.dialled {
+	if !r.produces && !slices.ContainsFunc(r.groups, func(g *group) bool { return g.subscribed }) && r.dialled {
 		r.doubt("the program neither published nor consumed")
 	}
 	cast.KeyNames = map[history.ClientID][]string{}
@@ -105,7 +105,7 @@ func (c *completion) senderOf(m *message) history.ClientID {
 func (c *completion) completeAck(e *history.Event, d *delivery) bool {
 	if e.Value = 0; !d.group.reports {
 		e.Kind, e.Cause, e.Since = history.Applied, history.NoCause, e.At
-		return true
+		return !slices.ContainsFunc(d.message.forwards, func(f *forward) bool { return f.certain && f.from[0] == d })
 	}
 	if d.applied {
 		e.Cause = history.AlreadyRecorded
@@ -144,41 +144,6 @@ func (c *completion) completeSend(e *history.Event, m *message) {
 		c.routes[name], cast.Routes, cast.Urgencies = uint32(len(cast.Routes)), append(cast.Routes, route), append(cast.Urgencies, urgency)
 	}
 	e.Value = c.routes[name]
-}
-
-func (g *group) relays() bool {
-	return g.config != nil && g.config.Publish != nil && !g.config.Publish.Reply
-}
-
-func (c *completion) addForwards(owes debts, m *message) {
-	var handedOn []history.QueueID
-	for _, f := range m.forwards {
-		for _, d := range f.from {
-			if len(f.from) > 1 && d.group.reports && !d.applied {
-				c.doubt("several consumers had %.60q when one published it onward, and one of them never applied it: "+
-					"give the scenario's consumer that does so `publish` or `error_route`", c.log.Cast.MessageName(m.id))
-			}
-			if owes.addForward(f, d) {
-				handedOn = append(handedOn, d.branch)
-			}
-		}
-	}
-	for _, s := range m.standings {
-		g, d := s.group, s.latest
-		passedOn := slices.ContainsFunc(m.forwards, func(f *forward) bool {
-			return slices.ContainsFunc(f.from, func(from *delivery) bool { return from.group == g })
-		})
-		if g.relays() && g.forwards && s.acked && !passedOn {
-			t, _ := c.Cluster().Node(d.link.node).Topology()
-			route, _ := c.config.Debts(t, d.link.vhost, g.config.Publish.ContentFor(d.content), -1)
-			for _, target := range owes.add(route) {
-				c.afterwords = append(c.afterwords, history.Event{
-					At: c.Kernel().Now(), Kind: history.Released, Message: m.id, Client: g.client, Queue: g.queue, Branch: target, Cause: history.NotForwarded,
-				})
-			}
-		}
-	}
-	owes.drop(handedOn)
 }
 
 func (c *completion) key(producer history.ClientID, name string) uint32 {

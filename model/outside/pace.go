@@ -43,7 +43,7 @@ type pace struct {
 	quiet                    bool   // no timer or frame has been pending, at some moment since a message last moved
 	quietAt                  sim.Time
 	livelocked               bool
-	publishes                bool // the program does more than consume
+	produces                 bool // the program does more than consume
 	cutOff                   bool // the program has lost a connection, and made none since
 	interrupted              bool // it has lost one with publishes unconfirmed, and has published nothing since
 	dialled                  bool
@@ -97,7 +97,7 @@ func (r *Run) Advance(to sim.Time) {
 
 // hasWorkLeft reports whether the program is known to have something to do.
 func (r *Run) hasWorkLeft(waits Waits, state State) bool {
-	return state == Publishing || r.interrupted && !waits.Virtual || r.promises > 0 || len(r.messages) == 0 || r.cutOff && len(r.links) == 0 ||
+	return state == Publishing || r.world.Apps.Producing() || r.interrupted && !waits.Virtual || r.promises > 0 || len(r.messages) == 0 || r.cutOff && len(r.links) == 0 ||
 		slices.ContainsFunc(r.links, func(l *Link) bool { return l.silent || l.awaitsConfirms() > 0 }) ||
 		slices.ContainsFunc(r.groups, func(g *group) bool { return (g.reports || waits.Virtual) && g.awaited > 0 || r.hasBacklog(g) })
 }
@@ -132,7 +132,7 @@ func (r *Run) Left(waits Waits, state State) sim.Time {
 	if !r.world.Apps.Calm() {
 		return waits.Idle
 	}
-	patience, holds := waits.Patience, false
+	patience, holds := waits.Patience+r.world.Apps.LongestRetry(), false
 	for _, l := range r.links {
 		if l.silent { // its client is about to find out
 			patience = max(patience, waits.Patience+3*l.heartbeat)
@@ -183,9 +183,9 @@ func (r *Run) noteUnfinished(state State) {
 		cause = history.Blocked
 	case waiting >= 0:
 		cause = history.AwaitingConfirm
-	case state == Publishing && r.publishes:
+	case state == Publishing && r.produces:
 		cause = history.NotFinished
-	case r.stopped && r.publishes && r.cutOff && len(r.links) == 0:
+	case r.stopped && r.produces && r.cutOff && len(r.links) == 0:
 		cause = history.CannotConnect
 	case r.stopped && r.interrupted:
 		r.doubt("the program lost a connection with publishes unconfirmed and never published again, so its publisher may be stuck")

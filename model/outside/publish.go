@@ -25,17 +25,13 @@ type publish struct {
 	urgency history.Urgency
 	stamp   uint32 // of the topology that the route is by
 
-	onward   bool // it is a consumer's
+	hops     int // how many consumers have passed the message on, this one included; zero if it is a producer's
 	routed   bool
 	returned bool
 	nacked   bool
 	accepted bool // as far as its client cares to know
-}
 
-// forward is a consumer's publish of a message that it has been given.
-type forward struct {
-	*publish
-	from []*delivery // several if the wire does not show whose it is
+	besideDelivery bool // its channel held the message, so it does not show that its connection produces
 }
 
 func (p *publish) goesTo(l *Link, content *amqp.Content) bool {
@@ -63,7 +59,8 @@ func (l *Link) publish(frame *amqp.Frame, content *amqp.Content) {
 			r.replyQueues[content.ReplyTo] = true
 		}
 		p, r.interrupted = l.track(r.named(identityOf(content)), content, ch), false
-		frame.Message.Business, p.number = p.message.id, ch.published
+		p.number, r.publishes = ch.published, append(r.publishes, p)
+		frame.Message.Business, frame.Message.ID = p.message.id, -uint32(len(r.publishes))
 	}
 	if l.socket.Send(frame, content.WireSize()); p == nil {
 		return
@@ -80,17 +77,9 @@ func (l *Link) publish(frame *amqp.Frame, content *amqp.Content) {
 func (l *Link) track(m *message, content *amqp.Content, ch *channel) *publish {
 	r, p := l.run, &publish{message: m, content: content, link: l, producer: -1}
 	earlier := slices.IndexFunc(m.publishes, func(other *publish) bool { return other.goesTo(l, content) })
-	if from := l.holders(m, content, ch); len(from) > 0 && earlier < 0 {
-		p.onward, p.party, p.client = true, from[0].group.party, from[0].group.client
-		if m.forwards = append(m.forwards, &forward{p, from}); len(from) == 1 {
-			from[0].group.forwards = true
-			from[0].note(r, history.Forwarded)
-		}
-		for _, d := range from {
-			r.resolve(d.standing)
-		}
-	} else {
-		p.producer = r.producerOf(l.vhost, content)
+	r.noteAddress(content)
+	if !l.trackForward(p, ch) {
+		p.producer, _ = r.producerOf(l.vhost, content)
 		if p.party = r.program; p.producer >= 0 {
 			p.party = r.producers[p.producer]
 		}
@@ -105,34 +94,6 @@ func (l *Link) track(m *message, content *amqp.Content, ch *channel) *publish {
 	return p
 }
 
-// holders returns the deliveries that a publish may be the passing on of.
-func (l *Link) holders(m *message, content *amqp.Content, ch *channel) (from []*delivery) {
-	for _, s := range m.standings {
-		from = append(from, s.latest)
-	}
-	narrow := func(likely func(*delivery) bool) bool {
-		found := slices.ContainsFunc(from, likely)
-		if found {
-			from = slices.DeleteFunc(from, func(d *delivery) bool { return !likely(d) })
-		}
-		return found
-	}
-	onChannel := narrow(func(d *delivery) bool { return d.channel == ch })
-	declared := narrow(func(d *delivery) bool { return l.run.isRouteOf(d, content) })
-	onLink := narrow(func(d *delivery) bool { return d.link == l })
-	if byItsProducer := len(m.publishes) > 0 && m.publishes[len(m.publishes)-1].link == l; byItsProducer && !onChannel && !declared && !onLink {
-		return nil
-	}
-	return from
-}
-
-// isRouteOf reports whether the scenario has a delivery's consumer publish to a content's address.
-func (r *Run) isRouteOf(d *delivery, content *amqp.Content) bool {
-	return d.group.config != nil && slices.ContainsFunc(d.group.config.Routes(), func(route *app.Onward) bool {
-		return route.Exchange == content.Exchange && (route.RoutingKey == nil || *route.RoutingKey == content.RoutingKey)
-	})
-}
-
 func (p *publish) whyAgain() history.Cause {
 	switch {
 	case p.returned:
@@ -145,8 +106,16 @@ func (p *publish) whyAgain() history.Cause {
 	return history.NoCause
 }
 
+// publishOf returns the real publish that a copy comes of, or nil. Their IDs count down from the top, clear of simulated ones.
+func (r *Run) publishOf(copied *amqp.Message) *publish {
+	if index := uint64(-copied.ID) - 1; index < uint64(len(r.publishes)) {
+		return r.publishes[index]
+	}
+	return nil
+}
+
 // producerOf returns the real producer whose address is most like a content's, or -1 if the plan has none.
-func (r *Run) producerOf(vhost string, content *amqp.Content) int {
+func (r *Run) producerOf(vhost string, content *amqp.Content) (producer int, exact bool) {
 	best, bestLikeness := -1, -1
 	for i, p := range r.producers {
 		if p == nil {
@@ -156,15 +125,17 @@ func (r *Run) producerOf(vhost string, content *amqp.Content) int {
 			best, bestLikeness = i, likeness
 		}
 	}
-	return best
+	return best, bestLikeness == sameAddress
 }
+
+const sameAddress = 2
 
 func likenessOf(config *app.ProducerConfig, vhost string, content *amqp.Content) (likeness int) {
 	for _, v := range config.Variants {
 		switch {
 		case config.Vhost != vhost || v.Content.Exchange != content.Exchange:
 		case v.Content.RoutingKey == content.RoutingKey:
-			return 2
+			return sameAddress
 		default:
 			likeness = 1
 		}
@@ -204,7 +175,7 @@ func (r *Run) routed(id history.MessageID, node history.NodeID) {
 }
 
 func (r *Run) accept(p *publish) {
-	if p.accepted = true; p.onward {
+	if p.accepted = true; p.hops > 0 {
 		return
 	}
 	if m := p.message; m.promised {

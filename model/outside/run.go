@@ -139,7 +139,7 @@ type recording struct{ *Run }
 func (r recording) Read(events []history.Event) {
 	for _, e := range events {
 		untracked := e.Message == 0 && slices.Contains(ofACopy, e.Kind)
-		if !untracked && (!r.ended || e.Kind == history.Sent || e.Kind == history.Owed || e.Kind == history.Applied) {
+		if !untracked && (!r.ended || e.Kind == history.Applied || (e.Kind == history.Sent || e.Kind == history.Owed) && e.Client == r.program.client.ID()) {
 			r.log.Events = append(r.log.Events, e)
 		}
 	}

@@ -127,6 +127,23 @@ func retrying(target string) warrentest.Program {
 	})
 }
 
+// parkingAfterOneRetry sends all messages but the first back to its queue, at times before their producer has the confirm, and then to audit.
+func parkingAfterOneRetry(c *cluster) func(*amqp.Channel, amqp.Delivery) {
+	retried := map[string]bool{}
+	return func(ch *amqp.Channel, d amqp.Delivery) {
+		if d.MessageId == "o1" {
+			applying(c)(ch, d)
+			return
+		}
+		target := "work"
+		if retried[d.MessageId] {
+			target = "audit"
+		}
+		retried[d.MessageId] = true
+		_ = errors.Join(send(ch, "", target, d.MessageId), d.Ack(false))
+	}
+}
+
 func relaying(target string) warrentest.Program {
 	return handling(3, func(c *cluster) func(*amqp.Channel, amqp.Delivery) {
 		return func(ch *amqp.Channel, d amqp.Delivery) {
@@ -156,6 +173,40 @@ func fanning(auditApplies bool) warrentest.Program {
 			return errors.Join(send(ch, "amq.fanout", "", "a"), send(ch, "amq.fanout", "", "b"))
 		})(ctx, c)
 	}
+}
+
+// replaying has work reject a message, which a consumer of its dead letters publishes again.
+func replaying(thenApplies bool) warrentest.Program {
+	return func(ctx context.Context, c *cluster) error {
+		consume(ctx, c, "audit", func(ch *amqp.Channel, d amqp.Delivery) {
+			_ = errors.Join(send(ch, "", "work", d.MessageId), d.Ack(false))
+		})
+		rejected := false
+		return handling(2, only(func(ch *amqp.Channel, d amqp.Delivery) {
+			switch {
+			case d.MessageId == "o2" && !rejected:
+				rejected = d.Reject(false) == nil
+			case d.MessageId == "o2" && !thenApplies:
+				_ = d.Ack(false)
+			default:
+				applyingOnce(c)(ch, d)
+			}
+		}))(ctx, c)
+	}
+}
+
+var deadLettering = []string{"queues.work.arguments={x-dead-letter-exchange: '', x-dead-letter-routing-key: audit}"}
+
+// toTwoAddresses has work pass o2 by, and then has that published to audit on another connection.
+func toTwoAddresses(ctx context.Context, c *cluster) error {
+	err := handling(2, only(func(ch *amqp.Channel, d amqp.Delivery) {
+		if d.MessageId == "o1" {
+			c.Applied("", "o1")
+		}
+		_ = d.Ack(false)
+	}))(ctx, c)
+	time.Sleep(time.Second)
+	return errors.Join(err, onOneChannel(func(_ *cluster, ch *amqp.Channel) error { return send(ch, "", "audit", "o2") })(ctx, c))
 }
 
 var fanOut = []string{"queues[+]={name: next}", "bindings=[{source: amq.fanout, destination: work}, {source: amq.fanout, destination: audit}]"}
@@ -212,7 +263,20 @@ func TestWhatBecomesOfPrograms(t *testing.T) {
 				applying(c)(ch, d)
 			}
 		}), []string{relay}, "fail no-loss/not-forwarded", "o2 was lost"},
-		"a relay that keeps no id": {handling(3, applying), []string{relay}, "pass", "not judged: the onward publishes of billing"},
+		"a relay that keeps no id": {handling(3, func(c *cluster) func(*amqp.Channel, amqp.Delivery) {
+			return func(ch *amqp.Channel, d amqp.Delivery) {
+				_ = send(ch, "", "audit", "after "+d.MessageId)
+				applying(c)(ch, d)
+			}
+		}), []string{relay}, "pass", "not judged: the onward publishes of billing"},
+		"a retry that overtakes a confirm":            {handling(30, parkingAfterOneRetry), nil, "pass", ""},
+		"a relay that never relays":                   {handling(3, applying), []string{relay}, "fail no-loss/not-forwarded", ""},
+		"a relay that only retries":                   {retrying("retry"), []string{relay, retryQueue}, "fail no-loss/not-forwarded", ""},
+		"a replayed message that is applied":          {replaying(true), deadLettering, "pass", ""},
+		"a replayed message that is dropped":          {replaying(false), deadLettering, "fail no-loss/acked-before-effect", "1 message"},
+		"a second address that could be a consumer's": {toTwoAddresses, nil, "unknown", "may be a consumer's or a producer's"},
+		"a second address that is a producer's":       {toTwoAddresses, []string{"producers[+]={name: p, routing_key: audit}"}, "fail no-loss/acked-before-effect", ""},
+		"a second address that is a consumer's":       {toTwoAddresses, []string{"consumers[+]={name: c, queue: work, on_error: publish, error_route: {routing_key: audit}}"}, "pass", ""},
 		"a second publish that fails unheeded": {onOneChannel(func(c *cluster, ch *amqp.Channel) error {
 			err := errors.Join(ch.Confirm(false), send(ch, "", "work", "a"))
 			_ = send(ch, "", "audit", "a")
@@ -287,6 +351,12 @@ func TestASimulatedProducerIsNoExcuse(t *testing.T) {
 		return errors.New("late")
 	})
 	want(t, result, err, "fail drains/program-failed")
+	slow := fed.Set("producers.p={name: p, routing_key: work, messages: 5, rate: 1/s, confirm: each, resend: true, reconnect_delay: 10min}", "faults=[{kind: lose-confirm, target: p, message: m2}]")
+	result, err = slow.ExploreProgram(t, func(ctx context.Context, c *cluster) error {
+		consume(ctx, c, "work", applyingOnce(c))
+		return nil
+	})
+	want(t, result, err, "pass", "1 resend")
 }
 
 func TestAStreamsReaderMustNotStartAtItsEnd(t *testing.T) {
