@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -37,7 +38,7 @@ type series struct {
 	dashed      bool
 }
 
-func (s *series) name() string { return s.group + when(s.part != "", " "+s.part) }
+func (s *series) name() string { return s.group + phrase.When(s.part != "", " "+s.part) }
 
 // at returns a series' value in one of the chart's steps, however late.
 func (c *chart) at(s *series, step int) float64 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -54,7 +55,7 @@ func condense(cast *history.Cast, witness *checkers.Violation, events []numbered
 	kept = kept[:min(len(kept), MostStoryLines)]
 	slices.SortFunc(kept, func(a, b *weighedLine) int { return a.place - b.place })
 	for _, l := range kept {
-		l.What += when(l.times > 1, " ("+count(l.times, "time")+" in all)")
+		l.What += phrase.When(l.times > 1, " ("+count(l.times, "time")+" in all)")
 		story = append(story, l.StoryLine)
 	}
 	return story

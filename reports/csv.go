@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // writeCSV begins with a byte-order mark, without which Excel misreads names that are not ASCII.
@@ -43,7 +45,7 @@ func (c *chart) rows() [][]string {
 			header = append(header, cellText(s.name()+part+" ("+cmp.Or(c.unit, "seconds")+")"))
 			columns = append(columns, series{values: values})
 		}
-		if add(when(s.low != nil, ", median"), s.values); s.low != nil {
+		if add(phrase.When(s.low != nil, ", median"), s.values); s.low != nil {
 			add(", 10th percentile", s.low)
 			add(", 90th percentile", s.high)
 		}

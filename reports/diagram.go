@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // Diagram is the part of a topology that a workload uses, with its clients.
@@ -143,7 +145,7 @@ func sequenceOf(story []StoryLine) (s sequence) {
 	slices.SortStableFunc(s.Lanes, func(a, b string) int { return cmp.Or(rank[a]-rank[b], cmp.Compare(a, b)) })
 	for _, line := range story {
 		from, to := slices.Index(s.Lanes, cmp.Or(line.From, line.Who))+1, slices.Index(s.Lanes, cmp.Or(line.To, line.Who))+1
-		class := map[int]string{-1: "right", 0: "note", 1: "left"}[cmp.Compare(from, to)] + when(line.Fault, " fault")
+		class := map[int]string{-1: "right", 0: "note", 1: "left"}[cmp.Compare(from, to)] + phrase.When(line.Fault, " fault")
 		s.Steps = append(s.Steps, step{line, min(from, to), max(from, to), class})
 	}
 	return s

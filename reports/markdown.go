@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // mostMarkdown is short of the megabyte that GitHub takes for a step's summary.
@@ -22,7 +24,7 @@ func Markdown(results []*Result) []byte {
 	parts := []string{fmt.Sprintf("## Warren: %s\n\n| | Scenario | Verdict | Found |\n|---|---|---|---|\n", Summary(results))}
 	var stories []string
 	for _, r := range worstFirst(results) {
-		found := r.findings() + when(r.Verdict == Pass, "; reached "+r.reached())
+		found := r.findings() + phrase.When(r.Verdict == Pass, "; reached "+r.reached())
 		parts = append(parts, fmt.Sprintf("| %s | %s | %s | %s |\n", outcomeSigns[r.Outcome()], markdownText(r.Name), r.Verdict, found))
 		if r.Outcome() != AsExpected {
 			// An indented block has no fence for users' text to close.

@@ -16,6 +16,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // Plots are the charts of one run, or of many together.
@@ -165,7 +167,7 @@ func (p *Plots) draw(c *chart) *plot.Plot {
 	if usual := usualRate(lines); c.shape == rates && usual > 0 && top > 6*usual {
 		top, label = 3*usual, label+english.Sprintf(" (peak: %.0f)", top)
 	}
-	drawn := newPlot(c.title+when(left > 0, fmt.Sprintf(" (%d more in the CSV)", left))+": "+p.subject, "virtual time, in "+unitName, label)
+	drawn := newPlot(c.title+phrase.When(left > 0, fmt.Sprintf(" (%d more in the CSV)", left))+": "+p.subject, "virtual time, in "+unitName, label)
 	marks := placeMarks(p.marks, unit, c.span)
 	drawn.Add(marks, faintGrid())
 	points := func(values []float64) plotter.XYs { return c.points(values, unit, perValue) }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // Progress tells how one scenario's run is going: by a bar on a terminal, and elsewhere by a line now and then.
@@ -67,7 +69,7 @@ func (p *Progress) Step() {
 }
 
 func (p *Progress) words() string {
-	return english.Sprintf("%s: %d%s seeds, %s a second", p.what, p.done, when(p.total > 0, english.Sprintf(" of %d", p.total)),
+	return english.Sprintf("%s: %d%s seeds, %s a second", p.what, p.done, phrase.When(p.total > 0, english.Sprintf(" of %d", p.total)),
 		roughNumber(float64(p.done)/time.Since(p.began).Seconds()))
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -100,7 +101,7 @@ func (v *Violation) Retell(cast *history.Cast, witness checkers.Violation, size 
 }
 
 func (v *Violation) summarise() {
-	v.Message, v.Summary = when(v.witness.Message != 0, v.cast.MessageName(v.witness.Message)), summarise(v.cast, &v.witness)
+	v.Message, v.Summary = phrase.When(v.witness.Message != 0, v.cast.MessageName(v.witness.Message)), summarise(v.cast, &v.witness)
 }
 
 const bugNote = "the verdict stands, but Warren met a bug of its own while "

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // Sweep is the same seeds of a scenario under each combination of one or two settings.
@@ -124,7 +126,7 @@ func (s *Sweep) Outcome() (worst Outcome) {
 }
 
 func (c *Cell) verdict() string {
-	return strings.TrimSpace(string(c.Result.Verdict) + " " + strings.Join(namesOf(c.Result.violated()), ", "))
+	return strings.TrimSpace(string(c.Result.Verdict) + " " + strings.Join(phrase.Names(c.Result.violated()), ", "))
 }
 
 func (s *Sweep) table(heading func(*measure) string, text func(string) string, figure func(*measure, *Cell) string) [][]string {
@@ -153,7 +155,7 @@ func (s *Sweep) table(heading func(*measure) string, text func(string) string, f
 // Text returns the table for a terminal, with what was assumed and what makes any cell doubtful.
 func (s *Sweep) Text() string {
 	var p page
-	p.line("%s, %s%s each", s.Name, when(s.Cells[0].Result.Seeds != s.Cells[len(s.Cells)-1].Result.Seeds, "up to "), count(s.Cells[0].Result.Seeds, "seed"))
+	p.line("%s, %s%s each", s.Name, phrase.When(s.Cells[0].Result.Seeds != s.Cells[len(s.Cells)-1].Result.Seeds, "up to "), count(s.Cells[0].Result.Seeds, "seed"))
 	p.table(len(s.Axes)+1, s.table(func(m *measure) string { return m.heading }, Printable, func(m *measure, c *Cell) string {
 		switch value := m.figure(c); {
 		case !math.IsNaN(value):

@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 // draw has the first setting across, and a line for each value of the second.
@@ -64,7 +66,7 @@ func (s *Sweep) draw(m *measure) *plot.Plot {
 	}
 	var ticks plot.ConstantTicks
 	for x, value := range s.Axes[0].Values {
-		ticks = append(ticks, plot.Tick{Value: float64(x), Label: when(x%(1+len(s.Axes[0].Values)/16) == 0, plotText(value))})
+		ticks = append(ticks, plot.Tick{Value: float64(x), Label: phrase.When(x%(1+len(s.Axes[0].Values)/16) == 0, plotText(value))})
 	}
 	p.X.Tick.Marker, p.X.Min, p.X.Max = ticks, -0.2, float64(len(ticks)-1)+0.2
 	p.Y.Min, p.Y.Max = 0, cmp.Or(top/perValue, 1)*1.15

@@ -11,6 +11,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/reports/phrase"
 )
 
 // Detail is how much of a result to print.
@@ -42,7 +43,7 @@ func (p *page) table(left int, rows [][]string) {
 		var line strings.Builder
 		for i, cell := range row {
 			gap := strings.Repeat(" ", widths[i]-cells(cell))
-			line.WriteString("  " + either(i < left, cell+gap, gap+cell))
+			line.WriteString("  " + phrase.Either(i < left, cell+gap, gap+cell))
 		}
 		p.line("%s", line.String())
 	}
@@ -64,10 +65,10 @@ func (r *Result) Painted(detail Detail) string {
 func (r *Result) findings() string {
 	var parts []string
 	for _, property := range r.violated() {
-		parts = append(parts, string(property)+when(!r.recorded, english.Sprintf(" in %d of %s", r.failingSeeds(property), count(r.Seeds, "seed"))))
+		parts = append(parts, string(property)+phrase.When(!r.recorded, english.Sprintf(" in %d of %s", r.failingSeeds(property), count(r.Seeds, "seed"))))
 	}
 	if len(parts) == 0 {
-		parts = append(parts, either(r.recorded, count(r.Messages.Sent, "message"), count(r.Seeds, "seed")))
+		parts = append(parts, phrase.Either(r.recorded, count(r.Messages.Sent, "message"), count(r.Seeds, "seed")))
 	}
 	broke, held := r.surprises()
 	switch {
@@ -82,18 +83,11 @@ func (r *Result) findings() string {
 	case len(broke) == 0 && len(r.Violations) > 0:
 		parts = append(parts, "as in the baseline")
 	}
-	return strings.Join(parts, ", ") + when(r.partial, ", in this shard")
+	return strings.Join(parts, ", ") + phrase.When(r.partial, ", in this shard")
 }
 
 func joinProperties(properties []checkers.Property) string {
-	return strings.Join(namesOf(properties), " and ")
-}
-
-func namesOf(properties []checkers.Property) (names []string) {
-	for _, p := range properties {
-		names = append(names, string(p))
-	}
-	return names
+	return strings.Join(phrase.Names(properties), " and ")
 }
 
 // Text returns the result for a terminal.
@@ -141,7 +135,7 @@ func (r *Result) Text(detail Detail) string {
 }
 
 func (v *Violation) kind() string {
-	return fmt.Sprintf("%s%s: %s", v.Property, when(v.Queue != "", " on "+v.Queue), v.Cause)
+	return fmt.Sprintf("%s%s: %s", v.Property, phrase.When(v.Queue != "", " on "+v.Queue), v.Cause)
 }
 
 func (v *Violation) heading() string {
@@ -209,9 +203,9 @@ func (r *Result) writeFigures(p *page) {
 		q := r.Queues[name]
 		latency := fmt.Sprintf(", latency %s on average and %s at p99", roughTime(q.MeanLatencyMS), roughTime(q.P99LatencyMS))
 		if r.recorded && q.PeakBacklog == 0 { // it has no events of the broker's
-			p.line("  %s: no backlog on record%s", name, when(q.P99LatencyMS > 0, latency))
+			p.line("  %s: no backlog on record%s", name, phrase.When(q.P99LatencyMS > 0, latency))
 		} else {
-			p.line("  %s: peak backlog %s%s", name, english.Sprint(q.PeakBacklog), when(q.P99LatencyMS > 0, latency))
+			p.line("  %s: peak backlog %s%s", name, english.Sprint(q.PeakBacklog), phrase.When(q.P99LatencyMS > 0, latency))
 		}
 	}
 	p.line("  digest %s", r.Digest)

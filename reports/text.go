@@ -10,13 +10,15 @@ import (
 	"github.com/rivo/uniseg"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/warren/warren/reports/phrase"
 )
 
 var english = message.NewPrinter(language.English)
 
 // count writes a number with its noun.
 func count[N int | int64](n N, noun string) string {
-	return english.Sprintf("%d %s%s", n, noun, when(n != 1, "s"))
+	return english.Sprintf("%d %s%s", n, noun, phrase.When(n != 1, "s"))
 }
 
 // Printable writes out the control characters in users' text, so that none can steer a terminal.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -118,7 +119,7 @@ func (t *Totals) whyUnfinished(recorded bool) []string {
 	var reasons []string
 	for _, reason := range slices.Sorted(maps.Keys(t.Unfinished)) {
 		c := t.Unfinished[reason]
-		reasons = append(reasons, either(recorded, "the run "+reason, fmt.Sprintf("%s %s; the first is seed %d", count(c.Seeds, "seed"), reason, c.First)))
+		reasons = append(reasons, phrase.Either(recorded, "the run "+reason, fmt.Sprintf("%s %s; the first is seed %d", count(c.Seeds, "seed"), reason, c.First)))
 	}
 	return reasons
 }
@@ -135,7 +136,7 @@ func (t *Totals) result(brief *Brief, violations, allowed []*Violation, isShard 
 		r.Queues[name] = QueueFigures{q.Peak, milliseconds(q.Latency.mean()), milliseconds(q.Latency.percentile(99))}
 	}
 	if brief.Interrupted {
-		r.Undecided = append(r.Undecided, "interrupted"+when(brief.SeedsLeft > 0, " with "+count(brief.SeedsLeft, "seed")+" left"))
+		r.Undecided = append(r.Undecided, "interrupted"+phrase.When(brief.SeedsLeft > 0, " with "+count(brief.SeedsLeft, "seed")+" left"))
 	}
 	if r.unfinished = len(r.Undecided) > 0; !isShard && t.Judged > 0 {
 		r.Notes, r.Undecided = append(brief.faultNotes(t), r.Notes...), append(r.Undecided, brief.untested(t)...)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/checkers"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -32,7 +33,7 @@ func summarise(cast *history.Cast, v *checkers.Violation) string {
 		what = fmt.Sprintf("%s was applied and should not exist", m)
 	case v.Cause == history.Late || v.Cause == history.Early:
 		return fmt.Sprintf("%s applied %s %s %s it was due", client, m, roughTime(milliseconds(time.Duration(v.Extent))),
-			either(v.Cause == history.Late, "after", "before"))
+			phrase.Either(v.Cause == history.Late, "after", "before"))
 	case v.Property == checkers.Deadline:
 		what = fmt.Sprintf("%s missed its deadline", m)
 	case v.Property == checkers.Priority:
@@ -40,7 +41,7 @@ func summarise(cast *history.Cast, v *checkers.Violation) string {
 	case v.Property == checkers.Backlog:
 		return fmt.Sprintf("with %s, %s had %s waiting", m, cast.Queues[v.Queue], count(v.Extent, "message"))
 	case v.Property == checkers.Linearizable:
-		what = fmt.Sprintf("no order of operations explains %s%s", m, when(v.Other != 0, " and "+other))
+		what = fmt.Sprintf("no order of operations explains %s%s", m, phrase.When(v.Other != 0, " and "+other))
 	case v.Queue == 0:
 		what = fmt.Sprintf("%s is stuck at %s", client, m)
 	default:
@@ -59,7 +60,7 @@ func describe(cast *history.Cast, e *history.Event) (who, what string) {
 	case e.Client != 0 && e.Kind != history.Delivered:
 		return cast.Clients[e.Client].Name, describeClient(cast, e)
 	}
-	return either(e.Node == 0, "broker", e.Node.String()), describeBroker(cast, e)
+	return phrase.Either(e.Node == 0, "broker", e.Node.String()), describeBroker(cast, e)
 }
 
 func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
@@ -69,7 +70,7 @@ func describeFault(cast *history.Cast, e *history.Event) (who, what string) {
 	case e.Kind == history.FaultEnded:
 		return who, fault.Ends
 	case fault.Site != "":
-		return who, fault.Begins + ", at " + fault.Site + when(e.Message != 0, " of "+cast.MessageName(e.Message))
+		return who, fault.Begins + ", at " + fault.Site + phrase.When(e.Message != 0, " of "+cast.MessageName(e.Message))
 	case e.Message != 0:
 		return who, fmt.Sprintf("%s, for %s", fault.Begins, cast.MessageName(e.Message))
 	}
@@ -90,17 +91,17 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		if e.Branch == 0 {
 			return fmt.Sprintf("publishes %s from the outbox", m)
 		}
-		return fmt.Sprintf("publishes %s onward%s", m, when(e.Cause != history.NoCause, ", as failed"))
+		return fmt.Sprintf("publishes %s onward%s", m, phrase.When(e.Cause != history.NoCause, ", as failed"))
 	case history.Shelved:
-		return fmt.Sprintf("sets %s aside %s", m, either(e.Flags&history.Parked != 0, "as failed", "for later"))
+		return fmt.Sprintf("sets %s aside %s", m, phrase.Either(e.Flags&history.Parked != 0, "as failed", "for later"))
 	case history.Scaled:
 		return "is scaled to " + count(int(e.Value), "instance")
 	case history.CaughtUp:
 		return "has read to the end of the stream"
 	case history.Resent:
-		return fmt.Sprintf("sends %s again%s", m, when(e.Cause != history.NoCause, ", as "+why))
+		return fmt.Sprintf("sends %s again%s", m, phrase.When(e.Cause != history.NoCause, ", as "+why))
 	case history.Confirmed:
-		return fmt.Sprintf("has %s confirmed%s", m, when(e.Node != 0, " by "+e.Node.String()))
+		return fmt.Sprintf("has %s confirmed%s", m, phrase.When(e.Node != 0, " by "+e.Node.String()))
 	case history.Owed:
 		return fmt.Sprintf("tells its caller that %s succeeded", m)
 	case history.Failed:
@@ -113,16 +114,16 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		return describeCall(m, e)
 	case history.Skipped:
 		if isEarlyAck(e.Cause) {
-			return fmt.Sprintf("%s %s, which it has not applied", either(e.Cause == history.AutoAcked, "takes under auto-ack", "acknowledges"), m)
+			return fmt.Sprintf("%s %s, which it has not applied", phrase.Either(e.Cause == history.AutoAcked, "takes under auto-ack", "acknowledges"), m)
 		}
 		if e.Cause == history.NotApplied {
 			return fmt.Sprintf("is done with %s without applying it", m)
 		}
-		return fmt.Sprintf("skips %s as %s", m, either(e.Cause == history.StaleVersion, "out of date", "a duplicate"))
+		return fmt.Sprintf("skips %s as %s", m, phrase.Either(e.Cause == history.StaleVersion, "out of date", "a duplicate"))
 	case history.Errored:
 		return fmt.Sprintf("fails on %s: %s", m, why)
 	case history.Released:
-		return "lets go of " + m + when(e.Cause != history.NoCause, ": "+why)
+		return "lets go of " + m + phrase.When(e.Cause != history.NoCause, ": "+why)
 	case history.Livelocked:
 		if e.Cause != history.NoCause {
 			return fmt.Sprintf("has had %s taken back too often; the run goes on as if it had time enough", m)
@@ -136,7 +137,7 @@ func describeClient(cast *history.Cast, e *history.Event) string {
 		}
 		return fmt.Sprintf("ends with %s unfinished, from %s on", count(int(e.Value), "message"), m)
 	}
-	return "still has " + m + either(e.Flags&history.Parked != 0, " set aside", " waiting")
+	return "still has " + m + phrase.Either(e.Flags&history.Parked != 0, " set aside", " waiting")
 }
 
 func isEarlyAck(cause history.Cause) bool {
@@ -144,15 +145,15 @@ func isEarlyAck(cause history.Cause) bool {
 }
 
 func describeCall(m string, e *history.Event) string {
-	store := either(e.Flags&history.Cached != 0, "cache", "database")
+	store := phrase.Either(e.Flags&history.Cached != 0, "cache", "database")
 	var found string
 	switch {
 	case e.Cause != history.NoCause:
 		found = ", and hears nothing"
 	case e.Found+e.Key > 0:
-		found = either(e.Found > 0, ", and finds what it looks for", ", and finds nothing there")
+		found = phrase.Either(e.Found > 0, ", and finds what it looks for", ", and finds nothing there")
 	}
-	return fmt.Sprintf("%s the %s for %s%s", either(e.Value > 0, "writes to", "calls"), store, m, found)
+	return fmt.Sprintf("%s the %s for %s%s", phrase.Either(e.Value > 0, "writes to", "calls"), store, m, found)
 }
 
 func isDetail(e *history.Event) bool {
@@ -160,7 +161,7 @@ func isDetail(e *history.Event) bool {
 }
 
 func describeDetail(cast *history.Cast, e *history.Event) string {
-	queue, store := cast.Queues[e.Queue], either(e.Flags&history.Cached != 0, "cache", "database")
+	queue, store := cast.Queues[e.Queue], phrase.Either(e.Flags&history.Cached != 0, "cache", "database")
 	switch e.Kind {
 	case history.Published:
 		return "writes a publish of " + cast.MessageName(e.Message)
@@ -170,13 +171,13 @@ func describeDetail(cast *history.Cast, e *history.Event) string {
 		return fmt.Sprintf("receives %s, with the tag %d", cast.MessageName(e.Message), e.Key)
 	case history.Settled:
 		verb := map[history.Cause]string{history.Acked: "acks", history.Rejected: "rejects", history.RequeuedAfterError: "requeues"}[e.Cause]
-		return fmt.Sprintf("%s the tag %d%s", verb, e.Key, when(e.Flags&history.Multiple != 0, " and all before it"))
+		return fmt.Sprintf("%s the tag %d%s", verb, e.Key, phrase.When(e.Flags&history.Multiple != 0, " and all before it"))
 	case history.Unsubscribed:
 		return "loses its subscription to " + queue
 	}
-	found := either(e.Cause != history.NoCause, "hears nothing", fmt.Sprint("finds ", e.Found))
+	found := phrase.Either(e.Cause != history.NoCause, "hears nothing", fmt.Sprint("finds ", e.Found))
 	verb := map[history.Kind]string{history.StoreRead: "reads", history.StoreClaimed: "claims", history.StoreWrote: "writes"}[e.Kind]
-	return fmt.Sprintf("%s the %s's key for %s%s", verb, store, cast.MessageName(e.Message), when(e.Kind != history.StoreWrote, ", and "+found))
+	return fmt.Sprintf("%s the %s's key for %s%s", verb, store, cast.MessageName(e.Message), phrase.When(e.Kind != history.StoreWrote, ", and "+found))
 }
 
 var removals = map[history.Cause]string{
@@ -205,20 +206,20 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 	case history.Refused:
 		return fmt.Sprintf("drops %s: %s", m, why)
 	case history.Delivered:
-		return fmt.Sprintf("%sdelivers %s%s", when(e.Flags&history.Redelivered != 0, "re"), m, when(e.Client != 0, " to "+cast.Clients[e.Client].Name))
+		return fmt.Sprintf("%sdelivers %s%s", phrase.When(e.Flags&history.Redelivered != 0, "re"), m, phrase.When(e.Client != 0, " to "+cast.Clients[e.Client].Name))
 	case history.Requeued:
 		return fmt.Sprintf("requeues %s%s", m, requeues[e.Cause])
 	case history.Removed:
 		if format := removals[e.Cause]; format != "" {
-			return fmt.Sprintf(format, m, queue) + when(e.Flags&history.DeadLettered != 0, " to the dead-letter exchange")
+			return fmt.Sprintf(format, m, queue) + phrase.When(e.Flags&history.DeadLettered != 0, " to the dead-letter exchange")
 		}
-		return fmt.Sprintf("stops serving %s with %s in it%s", queue, m, when(e.Cause != history.NodeLost, " ("+e.Cause.String()+")"))
+		return fmt.Sprintf("stops serving %s with %s in it%s", queue, m, phrase.When(e.Cause != history.NodeLost, " ("+e.Cause.String()+")"))
 	case history.Restored:
 		return fmt.Sprintf("has %s in %s", m, queue)
 	case history.LeftBehind:
-		return fmt.Sprintf("does not have %s%s", m, when(e.Cause == history.UnsyncedMirrorPromoted, ", being unsynchronised"))
+		return fmt.Sprintf("does not have %s%s", m, phrase.When(e.Cause == history.UnsyncedMirrorPromoted, ", being unsynchronised"))
 	case history.Held:
-		return fmt.Sprintf("ends with %s in %s%s", m, queue, when(e.Flags&history.Unacked != 0, ", unacknowledged"))
+		return fmt.Sprintf("ends with %s in %s%s", m, queue, phrase.When(e.Flags&history.Unacked != 0, ", unacknowledged"))
 	case history.QueueUp:
 		if e.Cause == history.MirrorPromoted {
 			return "is promoted, as eldest mirror, to master of " + queue
@@ -232,13 +233,13 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		return fmt.Sprintf("recovers %s from its disk", queue)
 	case history.Delayed:
 		if e.Value == 0 {
-			return fmt.Sprintf("releases %s from a delayed exchange%s", m, when(e.Cause != history.NoCause, " again, having restarted"))
+			return fmt.Sprintf("releases %s from a delayed exchange%s", m, phrase.When(e.Cause != history.NoCause, " again, having restarted"))
 		}
 		return fmt.Sprintf("keeps %s in a delayed exchange for %v", m, time.Duration(e.Value)*time.Millisecond)
 	case history.QueueDown:
 		return fmt.Sprintf("leaves %s without a master: %s", queue, why)
 	case history.MirrorAdded:
-		return fmt.Sprintf("starts to mirror %s%s", queue, when(e.Value > 0, " from empty, without its "+count(int(e.Value), "message")))
+		return fmt.Sprintf("starts to mirror %s%s", queue, phrase.When(e.Value > 0, " from empty, without its "+count(int(e.Value), "message")))
 	case history.MirrorSynced:
 		return "is now a synchronised mirror of " + queue
 	}
@@ -249,13 +250,4 @@ func describeBroker(cast *history.Cast, e *history.Event) string {
 		return "is restarted, being on the losing side of a split"
 	}
 	return why
-}
-
-func when(condition bool, words string) string { return either(condition, words, "") }
-
-func either(condition bool, words, otherwise string) string {
-	if condition {
-		return words
-	}
-	return otherwise
 }

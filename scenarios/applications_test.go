@@ -10,6 +10,7 @@ import (
 
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 )
 
 const pipeline = `
@@ -48,7 +49,7 @@ func anyPipeline(t *rapid.T, producer, first, consumer [][]string, kinds []fault
 		kind, arguments = "stream", ""
 		reading = append([][]string{{"prefetch: 4, arguments: {x-stream-offset: first}"}, {"", "commit_offset: after"}}, consumer...)
 	}
-	chaos := strings.Join(namesOf(rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 8).Draw(t, "kinds")), ", ")
+	chaos := strings.Join(phrase.Names(rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 8).Draw(t, "kinds")), ", ")
 	write := func(p, a, b string) string { return fmt.Sprintf(pipeline, database, kind, arguments, p, a, b, chaos) }
 	b := fits(reading, func(b string) string { return write("", "", b) })
 	a := fits(slices.Concat(first, consumer), func(a string) string { return write("", a, b) })

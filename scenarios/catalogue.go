@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/library"
 )
 
@@ -20,8 +21,8 @@ func ListLibrary() (string, error) {
 			if s.Base != "" {
 				name = "  " + name
 			}
-			breaks := strings.Join(namesOf(s.expect), ", ")
-			fmt.Fprintf(&text, "  %-38s %s%s\n", name, s.Description, when(breaks != "", " [breaks "+breaks+"]"))
+			breaks := strings.Join(phrase.Names(s.expect), ", ")
+			fmt.Fprintf(&text, "  %-38s %s%s\n", name, s.Description, phrase.When(breaks != "", " [breaks "+breaks+"]"))
 		}
 		fmt.Fprintln(&text)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/trap"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -34,7 +35,7 @@ func (c *compiler) compileChaos() error {
 		kind := name.Kind()
 		targets := slices.DeleteFunc(c.chaosTargets(kind), func(sort []chaosTarget) bool { return len(sort) == 0 })
 		if len(targets) == 0 {
-			c.note("chaos has %s, but nothing in this scenario can suffer it%s", name, when(c.code.Program != nil && kind.Reach != fault.Connections, " as real code"))
+			c.note("chaos has %s, but nothing in this scenario can suffer it%s", name, phrase.When(c.code.Program != nil && kind.Reach != fault.Connections, " as real code"))
 		} else {
 			c.choices = append(c.choices, chaosChoice{kind, targets})
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/model/version"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
@@ -205,7 +206,7 @@ func (c *compiler) compileChecks() error {
 	}
 	for _, property := range c.expect {
 		if hint := lacking[property]; !slices.Contains(c.check, property) {
-			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, when(hint != "", " ("+hint+")"))
+			return c.tree.At("expect").Errorf("%s is expected to fail, but is not checked%s", property, phrase.When(hint != "", " ("+hint+")"))
 		}
 	}
 	c.cast.Disciplines = c.disciplines(c.topology)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/trap"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/failpoint"
@@ -40,9 +41,9 @@ func parseFailpoints(n *document.Node) (failpointEntries, error) {
 func (c *compiler) compileFailpoints() error {
 	return each(c.file.Failpoints, func(entry *document.Field) error {
 		sites := trap.Site("").Choices()
-		i, err := document.Choose(entry.Key, namesOf(sites))
+		i, err := document.Choose(entry.Key, phrase.Names(sites))
 		if err != nil {
-			return entry.Errorf("there is no site %q%s `warren list --failpoints` describes them", entry.Key, document.Suggest(entry.Key, namesOf(sites)))
+			return entry.Errorf("there is no site %q%s `warren list --failpoints` describes them", entry.Key, document.Suggest(entry.Key, phrase.Names(sites)))
 		}
 		point := fault.Failpoint{Site: sites[i], Text: entry.Value.Text}
 		if point.Terms, err = failpoint.Parse(point.Text); err != nil {
@@ -115,9 +116,9 @@ func (c *compiler) returnFault(f *fault.Fault, argument string) error {
 	if argument == "" || argument == "true" {
 		argument = string(passer.fails)
 	}
-	i, err := document.Choose(argument, namesOf(kinds))
+	i, err := document.Choose(argument, phrase.Names(kinds))
 	if err != nil {
-		return fmt.Errorf(`return takes a kind of fault, as in return("%s"): one of %s`, passer.panics, strings.Join(namesOf(kinds), ", "))
+		return fmt.Errorf(`return takes a kind of fault, as in return("%s"): one of %s`, passer.panics, strings.Join(phrase.Names(kinds), ", "))
 	}
 	if f.Kind = kinds[i]; f.Kind.Kind().Lasts() {
 		f.For = failpointLength

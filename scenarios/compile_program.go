@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/outside"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim/history"
 )
@@ -98,7 +99,7 @@ func (c *compiler) checkProgram() error {
 				f.Target == "" && f.Kind != "" && p.role&f.Kind.Kind().Targets != 0
 			if struck && !c.canSuffer(p, f.Kind.Kind()) {
 				return fmt.Errorf("%s: %s cannot be done to real code%s", c.Name, f.Asked,
-					when(f.Kind.Kind().Reach == fault.Processes, ", unless that is a command run by `warren serve`"))
+					phrase.When(f.Kind.Kind().Reach == fault.Processes, ", unless that is a command run by `warren serve`"))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 )
 
@@ -32,7 +33,7 @@ func (s *Scenario) diagram() *reports.Diagram {
 	}
 	for i := range s.plan.Producers {
 		p := &s.plan.Producers[i]
-		from := k.part("producer", p.Name, "confirm: "+string(p.Confirm), when(p.Outbox != nil, "outbox"), when(p.RPC != nil, "RPC"))
+		from := k.part("producer", p.Name, "confirm: "+string(p.Confirm), phrase.When(p.Outbox != nil, "outbox"), phrase.When(p.RPC != nil, "RPC"))
 		for _, v := range p.Variants {
 			k.publish(from, p.Vhost, v.Content.Exchange, v.Content.RoutingKey, false)
 		}
@@ -51,13 +52,6 @@ func (s *Scenario) diagram() *reports.Diagram {
 		k.addConsumer(&s.plan.Consumers[i])
 	}
 	return &k.Diagram
-}
-
-func when(condition bool, words string) string {
-	if condition {
-		return words
-	}
-	return ""
 }
 
 func (k *sketch) part(kind, name string, details ...string) int {
@@ -85,7 +79,7 @@ func (k *sketch) queue(id history.QueueID) int {
 		kind = "mirrored"
 	}
 	return k.part("queue", k.cast.Queues[id], kind,
-		when(!q.Durable, "transient"), when(settings.TTL != amqp.Forever, "TTL "+settings.TTL.String()))
+		phrase.When(!q.Durable, "transient"), phrase.When(settings.TTL != amqp.Forever, "TTL "+settings.TTL.String()))
 }
 
 func (k *sketch) exchange(name topology.Name) int {
@@ -107,7 +101,7 @@ func (k *sketch) publish(from int, vhost, exchange, key string, dead bool) {
 		}
 		k.link(from, k.exchange(name), label, dead)
 	case q != nil:
-		k.link(from, k.queue(q.ID), when(dead, "dead letters"), dead)
+		k.link(from, k.queue(q.ID), phrase.When(dead, "dead letters"), dead)
 	}
 }
 
@@ -132,8 +126,8 @@ func (k *sketch) addBindings(name topology.Name) {
 }
 
 func (k *sketch) addConsumer(c *app.ConsumerConfig) {
-	name := c.Name + when(c.Instances > 1, fmt.Sprint(" ×", c.Instances))
-	part := k.part("consumer", name, "ack: "+string(c.Ack), when(c.Idempotency != app.NoStrategy, string(c.Idempotency)))
+	name := c.Name + phrase.When(c.Instances > 1, fmt.Sprint(" ×", c.Instances))
+	part := k.part("consumer", name, "ack: "+string(c.Ack), phrase.When(c.Idempotency != app.NoStrategy, string(c.Idempotency)))
 	k.link(k.queue(c.QueueID), part, "", false)
 	for _, route := range c.Routes() {
 		if !route.Reply {

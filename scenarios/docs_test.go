@@ -13,13 +13,14 @@ import (
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/trap"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 )
 
 func TestEveryStrategyFaultSiteAndCauseIsExplained(t *testing.T) {
 	pages := map[string][]string{
-		"scenarios.md": slices.Concat(namesOf(app.NoStrategy.Choices()), namesOf(app.Requeue.Choices())),
-		"faults.md":    slices.Concat(namesOf(fault.Name("").Choices()), namesOf(trap.Site("").Choices()), reports.SituationNames()),
+		"scenarios.md": slices.Concat(phrase.Names(app.NoStrategy.Choices()), phrase.Names(app.Requeue.Choices())),
+		"faults.md":    slices.Concat(phrase.Names(fault.Name("").Choices()), phrase.Names(trap.Site("").Choices()), reports.SituationNames()),
 	}
 	for _, property := range checkers.Properties() {
 		for _, cause := range property.Causes() {

@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/model/store"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
@@ -207,7 +208,7 @@ func newDecoder() *document.Decoder {
 	document.Teach(d, parseTable, shape("object"))
 	document.Teach(d, parsePriority, shape("integer"))
 	document.Teach(d, parsePolicyTarget, oneOf(topology.PolicyTargets))
-	document.Teach(d, parseProperty, oneOf(namesOf(checkers.Properties())))
+	document.Teach(d, parseProperty, oneOf(phrase.Names(checkers.Properties())))
 	document.Teach(d, parsePartitionHandling, oneOf(partitionHandlings))
 	return d
 }

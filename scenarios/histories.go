@@ -13,6 +13,7 @@ import (
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim/history"
 	"github.com/warren/warren/sim/history/jsonl"
@@ -21,12 +22,12 @@ import (
 // header has what a history needs to be judged as the result of its seed was.
 func (c *criteria) header(result *reports.Result, seed uint64, cast *history.Cast) jsonl.Header {
 	header := jsonl.Header{
-		Warren: Version(), Name: result.Name, Seed: seed, Check: namesOf(result.Checked), Expect: namesOf(c.expect),
+		Warren: Version(), Name: result.Name, Seed: seed, Check: phrase.Names(result.Checked), Expect: phrase.Names(c.expect),
 		Undecided: result.Reservations(), Notes: result.Notes,
 	}
 	for _, a := range c.allow {
 		header.Allow = append(header.Allow, jsonl.Allowance{
-			Property: string(a.property), Queue: cast.Queues[a.queue], Cause: when(a.cause != history.NoCause, a.cause.String()),
+			Property: string(a.property), Queue: cast.Queues[a.queue], Cause: phrase.When(a.cause != history.NoCause, a.cause.String()),
 		})
 	}
 	return header

@@ -13,6 +13,7 @@ import (
 	"github.com/warren/warren/model/amqp"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim/history"
 )
@@ -35,7 +36,7 @@ func (d *draft) write(definitions string) string {
 	p := &page{draft: d, names: map[string]bool{}}
 	p.comment("An export says nothing of clients. These are careful ones, so that what fails is down to the topology.")
 	p.comment("Correct every setting marked ASSUMED: until then, the verdict is not about your applications.")
-	p.line("definitions: %s%s", flow(definitions), when(filepath.IsAbs(definitions), "  # make it relative to this file before you commit it"))
+	p.line("definitions: %s%s", flow(definitions), phrase.When(filepath.IsAbs(definitions), "  # make it relative to this file before you commit it"))
 	p.line("vhost: %s", flow(p.file.Vhost))
 	if len(p.fed) > mostDraftQueues/5 {
 		p.line("seeds: 20  # few, as the scenario is large")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/library"
 )
 
@@ -26,7 +27,7 @@ func TestTheLibraryIsAsExpectedAndItsPageSaysWhatWasFound(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, s := range loaded {
-			mark := when(s.Base != "", "↳ ")
+			mark := phrase.When(s.Base != "", "↳ ")
 			result := mustRun(t, s, Options{Jobs: 2, Shrink: true, Out: t.TempDir()})
 			checkCaughtSoon(t, result)
 			for _, v := range result.Violations {

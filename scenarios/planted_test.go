@@ -18,6 +18,7 @@ import (
 
 	"github.com/warren/warren/model/fault"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim"
 )
@@ -108,7 +109,7 @@ func writeOverlay(t *testing.T, bugs []plantedBug) string {
 
 func (b *plantedBug) scenario(t *testing.T) *Scenario {
 	setUp := setUps[b.On]
-	kinds := slices.DeleteFunc(namesOf(fault.Name("").Choices()), func(kind string) bool { return slices.Contains(strings.Fields(setUp.without), kind) })
+	kinds := slices.DeleteFunc(phrase.Names(fault.Name("").Choices()), func(kind string) bool { return slices.Contains(strings.Fields(setUp.without), kind) })
 	settings := fmt.Sprintf("c.work=15ms ; max_events=2000000 ; chaos=[%s] ; %s ; %s", strings.Join(kinds, ", "), setUp.settings, b.With)
 	return mustLoad(t, careful, expand(settings)...)
 }
@@ -184,7 +185,7 @@ func TestEveryPlantedBugIsCaughtAndSoonerByAiming(t *testing.T) {
 			t.Errorf("%s is not caught", bug.Name)
 		}
 		logs[0], logs[1] = logs[0]+math.Log(aimed), logs[1]+math.Log(uniform)
-		page += fmt.Sprintf("| %s | `%s` | %.1f | %s |\n", bug.What, property, aimed, cmp.Or(when(found == "", "never"), fmt.Sprintf("%.1f", uniform)))
+		page += fmt.Sprintf("| %s | `%s` | %.1f | %s |\n", bug.What, property, aimed, cmp.Or(phrase.When(found == "", "never"), fmt.Sprintf("%.1f", uniform)))
 	}
 	aimed, uniform := math.Exp(logs[0]/float64(len(bugs))), math.Exp(logs[1]/float64(len(bugs)))
 	page += fmt.Sprintf("| **Geometric mean of %d** | | **%.1f** | **%.1f** |\n", len(bugs), aimed, uniform)

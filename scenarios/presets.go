@@ -3,6 +3,7 @@ package scenarios
 import (
 	"slices"
 
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 )
 
@@ -52,7 +53,7 @@ func mapItems(list *document.Node, change func(*document.Node) *document.Node) *
 
 // withPreset leaves an unknown name for the decoder to refuse.
 func withPreset(list string, entry *document.Node) *document.Node {
-	i, unknown := document.Choose(entry.Get("client").String(), namesOf(preset("").Choices()))
+	i, unknown := document.Choose(entry.Get("client").String(), phrase.Names(preset("").Choices()))
 	if unknown != nil {
 		return entry
 	}
@@ -84,12 +85,4 @@ func withMix(producer *document.Node) *document.Node {
 	filled := &document.Node{Position: producer.Position, Kind: document.Map, Fields: slices.Clone(producer.Fields)}
 	filled.Put("mix", mapItems(mix, func(entry *document.Node) *document.Node { return overlay("", shared, entry) }))
 	return filled
-}
-
-func namesOf[T ~string](values []T) []string {
-	var names []string
-	for _, value := range values {
-		names = append(names, string(value))
-	}
-	return names
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/warren/warren/model/outside"
 	"github.com/warren/warren/model/topology"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/sim/history"
 	"github.com/warren/warren/sim/history/jsonl"
 )
@@ -156,7 +157,7 @@ func (r *programRuns) briefOf(ctx context.Context, tally *reports.Tally, seeds s
 		}
 	}
 	cannotPass(len(tally.Succeeded) == 0 && len(b.Producers) == 0, "no publish of the program ever succeeded%s",
-		when(len(r.plan.Producers) > 0, "; if it only consumes, have a producer simulated"))
+		phrase.When(len(r.plan.Producers) > 0, "; if it only consumes, have a producer simulated"))
 	cannotPass(b.WantsFaults && tally.FaultsMet == 0, "no fault met a message, so none was tested; run more seeds, or for longer")
 	cannotPass(len(r.all.Unconsumed) > 0, "the program never consumed for %s", strings.Join(r.all.Unconsumed, ", "))
 	var gaps []*gap
@@ -186,7 +187,7 @@ func (r *programRuns) leaveUnjudged(b *reports.Brief, cannotPass func(bool, stri
 		if len(properties) == 0 {
 			return
 		}
-		if list := strings.Join(namesOf(properties), ", "); r.insists || slices.ContainsFunc(properties, func(p checkers.Property) bool { return slices.Contains(r.expect, p) }) {
+		if list := strings.Join(phrase.Names(properties), ", "); r.insists || slices.ContainsFunc(properties, func(p checkers.Property) bool { return slices.Contains(r.expect, p) }) {
 			cannotPass(true, "%s cannot be judged: %s", list, why)
 		} else {
 			b.Notes = append(b.Notes, fmt.Sprintf("not judged: %s, as %s", list, why))

@@ -13,6 +13,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/reports/phrase"
 	h "github.com/warren/warren/sim/history"
 )
 
@@ -228,7 +229,7 @@ var (
 	deadLetterQueue = onQueue(func(e entry) {
 		name := e.queue.Name.Name + ".dead"
 		if _, taken := e.named("queues", topology.Name{Vhost: e.queue.Vhost, Name: name}); !taken {
-			e.addQueue(name, when(e.queue.Type() == topology.Quorum, ", type: quorum"))
+			e.addQueue(name, phrase.When(e.queue.Type() == topology.Quorum, ", type: quorum"))
 		}
 		e.set(true, "arguments.x-dead-letter-exchange", `""`)
 		e.set(true, "arguments.x-dead-letter-routing-key", strconv.Quote(name))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/reports"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 )
 
@@ -126,7 +127,7 @@ func (s *Scenario) serviceTimes() []string {
 		times = append(times, fmt.Sprint("database.latency ", p.Database.Latency))
 	}
 	for _, c := range p.Consumers {
-		work := c.Work.Low.String() + when(c.Work.High != c.Work.Low, " to "+c.Work.High.String())
+		work := c.Work.Low.String() + phrase.When(c.Work.High != c.Work.Low, " to "+c.Work.High.String())
 		if c.Work.Mean > 0 {
 			work = c.Work.Mean.String() + " on average"
 		}

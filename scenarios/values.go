@@ -12,6 +12,7 @@ import (
 	"github.com/warren/warren/model/app"
 	"github.com/warren/warren/model/broker"
 	"github.com/warren/warren/model/topology"
+	"github.com/warren/warren/reports/phrase"
 	"github.com/warren/warren/scenarios/document"
 	"github.com/warren/warren/sim"
 	"github.com/warren/warren/sim/history"
@@ -228,7 +229,7 @@ func parsePolicyTarget(n *document.Node) (policyTarget, error) {
 }
 
 func parseProperty(n *document.Node) (checkers.Property, error) {
-	names := namesOf(checkers.Properties())
+	names := phrase.Names(checkers.Properties())
 	i, err := document.Choose(n.Text, names)
 	return checkers.Property(names[i]), err
 }
