@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/warren/warren/reports"
 )
@@ -58,18 +57,17 @@ func (s *Scenario) Trace(ctx context.Context, seed uint64, follow string, to *bu
 	if s.unrunnable {
 		return nil
 	}
-	traced := gather(ctx, 1, 1, time.Time{}, func(int) *reports.Run {
-		return guarded(seed, func() *reports.Run {
+	bug, done := interruptibly(ctx, func() string {
+		return bugIn(func() {
 			t := s.trial(seed)
-			return t.run(reports.NewTracer(&t.cast, message, to))
+			t.run(reports.NewTracer(&t.cast, message, to))
 		})
-	}, func(_ int, run *reports.Run) {
-		if run.Bug != "" {
-			_, _ = fmt.Fprintf(to, "The trace ends here, as seed %d %v (%s).\n", seed, ErrBug, reports.Printable(run.Bug)) // Flush reports it
-		}
 	})
-	if traced == 0 {
+	if !done {
 		return ErrInterrupted
+	}
+	if bug != "" {
+		_, _ = fmt.Fprintf(to, "The trace ends here, as seed %d %v (%s).\n", seed, ErrBug, reports.Printable(bug)) // Flush reports it
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/warren/warren/checkers"
 	"github.com/warren/warren/reports"
@@ -38,21 +37,17 @@ func (s *Scenario) WriteHistory(ctx context.Context, seed uint64, result *report
 	if s.unrunnable {
 		return fmt.Errorf("%s cannot be simulated, so it has no history", s.Name)
 	}
-	var problem error
-	written := gather(ctx, 1, 1, time.Time{}, func(int) error {
-		var err error
-		run := guarded(seed, func() *reports.Run {
+	problem, done := interruptibly(ctx, func() (err error) {
+		if bug := bugIn(func() {
 			t := s.trial(seed)
 			writer := jsonl.NewWriter(to, s.header(result, seed, &t.cast), &t.cast)
 			err = writer.End(t.play(writer).CutShort)
-			return &reports.Run{}
-		})
-		if run.Bug != "" {
-			return fmt.Errorf("seed %d met a bug in Warren (%s)", seed, run.Bug)
+		}); bug != "" {
+			return fmt.Errorf("seed %d met a bug in Warren (%s)", seed, bug)
 		}
 		return err
-	}, func(_ int, err error) { problem = err })
-	if written == 0 {
+	})
+	if !done {
 		return ErrInterrupted
 	}
 	return problem
@@ -64,7 +59,8 @@ func CheckHistory(source string, from io.Reader) (*reports.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := criteriaOf(header, log)
+	lacking := lackedBy(log)
+	c, err := criteriaOf(header, log, lacking)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: %w", source, header.Line, err)
 	}
@@ -74,7 +70,7 @@ func CheckHistory(source string, from io.Reader) (*reports.Result, error) {
 	}
 	run, tally := c.judgeLog(header.Seed, log), reports.NewTally()
 	if tally.Add(run); header.Warren == "" { // Warren's own come with their reservations
-		brief.Notes, brief.Undecided = append(brief.Notes, sharedQueues(&log.Cast)...), append(brief.Undecided, untested(c, log, run)...)
+		brief.Notes, brief.Undecided = append(brief.Notes, sharedQueues(&log.Cast)...), append(brief.Undecided, untested(c, log, run, lacking)...)
 	}
 	if len(log.Cast.Groups) == 0 && header.Warren == "" {
 		brief.Notes = append(brief.Notes, "no line names a consumer or has anything applied, so only loss is judged")
@@ -101,8 +97,8 @@ func lackedBy(log *history.Log) map[checkers.Property]string {
 	return lacking
 }
 
-func criteriaOf(header jsonl.Header, log *history.Log) (*criteria, error) {
-	c, lacking := &criteria{}, lackedBy(log)
+func criteriaOf(header jsonl.Header, log *history.Log, lacking map[checkers.Property]string) (*criteria, error) {
+	c := &criteria{}
 	var problems error
 	property := func(name string) checkers.Property {
 		found, err := parseProperty(text(name))
@@ -149,8 +145,7 @@ func causeNamed(property checkers.Property, name string) (history.Cause, error) 
 }
 
 // untested gives the reasons why a history that breaks nothing is still no pass.
-func untested(c *criteria, log *history.Log, run *reports.Run) (reasons []string) {
-	lacking := lackedBy(log)
+func untested(c *criteria, log *history.Log, run *reports.Run, lacking map[checkers.Property]string) (reasons []string) {
 	for _, property := range c.check {
 		if lacking[property] != "" {
 			reasons = append(reasons, fmt.Sprintf("%s is checked, but %s", property, lacking[property]))

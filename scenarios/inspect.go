@@ -89,7 +89,7 @@ func (s *Scenario) exhibit(ctx context.Context, result *reports.Result, seed uin
 	}
 	var drawn drawing
 	if !s.unrunnable {
-		gather(ctx, 1, 1, time.Time{}, func(int) drawing { return s.draw(seed, 0, true) }, func(_ int, d drawing) { drawn = d })
+		drawn, _ = interruptibly(ctx, func() drawing { return s.draw(seed, 0, true) })
 	}
 	bugs.add("plotting", seed, drawn.bug)
 	bugs.guard("drawing", seed, func() { exhibit = reports.NewExhibit(s.Description, s.diagram(), drawn.plots) })

@@ -99,6 +99,12 @@ func gather[T any](ctx context.Context, count, jobs int, deadline time.Time, sim
 	return added
 }
 
+// interruptibly is gather for one simulation. It reports false if the context ends first.
+func interruptibly[T any](ctx context.Context, simulate func() T) (outcome T, done bool) {
+	done = gather(ctx, 1, 1, time.Time{}, func(int) T { return simulate() }, func(_ int, got T) { outcome = got }) == 1
+	return outcome, done
+}
+
 // inParallel asks before each piece of work whether it is over, given how many have been begun.
 func inParallel(count, jobs int, over func(begun int64) bool, work func(int)) {
 	var next atomic.Int64

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -78,16 +79,15 @@ func (s *serving) run(args []string) error {
 		return errors.New("--idle must be from 100ms to 24h")
 	}
 	file := append(args, "")[0]
-	broker, err := scenarios.LoadBroker(file, s.version, s.nodes)
-	judged := command != nil || err == nil && broker.HasFaults
-	for _, name := range trialFlags {
-		judged = judged || flags.Changed(name)
-	}
-	switch {
-	case judged:
+	if command != nil || slices.ContainsFunc(trialFlags, flags.Changed) {
 		return s.judge(file, command)
+	}
+	broker, err := scenarios.LoadBroker(file, s.version, s.nodes)
+	switch {
 	case err != nil:
 		return err
+	case broker.HasFaults:
+		return s.judge(file, nil)
 	}
 	return s.serveWithoutEnd(broker)
 }

@@ -39,6 +39,9 @@ func (r *Run) noteAddress(content *amqp.Content) {
 
 // trackForward reports whether a publish may be a consumer's, and if so keeps it as one.
 func (l *Link) trackForward(p *publish, ch *channel) bool {
+	if len(p.message.standings) == 0 {
+		return false
+	}
 	r, m, f := l.run, p.message, &forward{publish: p}
 	for _, s := range m.standings {
 		f.from = append(f.from, s.latest)
@@ -66,7 +69,7 @@ func (l *Link) trackForward(p *publish, ch *channel) bool {
 		}
 		consumers = true
 	}
-	if len(f.from) == 0 || isProducers && !consumers {
+	if isProducers && !consumers {
 		return false
 	}
 	first := f.from[0]
