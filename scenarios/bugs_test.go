@@ -60,6 +60,10 @@ func TestAPanicInOneSeedLeavesTheOthers(t *testing.T) {
 	if err := errors.Join(s.Trace(t.Context(), 7, "", out), out.Flush()); err != nil || !strings.Contains(trace.String(), "seed 7 met a bug in Warren") {
 		t.Errorf("trace gave %v and\n%s", err, &trace)
 	}
+	s.plan.Watcher = &saboteur{in: 1}
+	if err := s.WriteHistory(t.Context(), 7, &reports.Result{}, &trace); !errors.Is(err, ErrBug) {
+		t.Errorf("history gave %v", err)
+	}
 }
 
 func TestAPanicAfterTheVerdictIsNotedAndChangesNoVerdict(t *testing.T) {

@@ -12,6 +12,8 @@ func TestTheFixIsTheSmallestThatStillDoesTheWork(t *testing.T) {
 		{"not by parking everything", "q.x-message-ttl=100 ; c.start=5s", "queues.q.arguments.x-message-ttl=null"},
 		{"a kind in a mix has its own setting", "p.mix=[{weight: 1}, {persistent: false}] ; c.start=5s ; faults=[{kind: stop-node, target: n1, at: 2s, for: 1s}]",
 			"producers.p.mix.1.persistent=true"},
+		{"however that is spelled", "p.mix=[{weight: 1}, {persistent: no}] ; c.start=5s ; faults=[{kind: stop-node, target: n1, at: 2s, for: 1s}]",
+			"producers.p.mix.1.persistent=true"},
 		{"not by taking a failpoint's site away", mirrored + `c.start=1min ; broker.nodes=2 ; broker.partition_handling=ignore ; policies.ha.definition.ha-sync-mode=manual ; ` +
 			`faults=[{kind: wipe-node, target: n1, at: 2s, for: 1s}] ; failpoints.broker/after-promotion=1*return("wipe-node")`, ""},
 	} {

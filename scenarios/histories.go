@@ -43,7 +43,7 @@ func (s *Scenario) WriteHistory(ctx context.Context, seed uint64, result *report
 			writer := jsonl.NewWriter(to, s.header(result, seed, &t.cast), &t.cast)
 			err = writer.End(t.play(writer).CutShort)
 		}); bug != "" {
-			return fmt.Errorf("seed %d met a bug in Warren (%s)", seed, bug)
+			return fmt.Errorf("seed %d %w (%s)", seed, ErrBug, bug)
 		}
 		return err
 	})

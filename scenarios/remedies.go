@@ -90,7 +90,7 @@ var (
 		onProducers(func(e entry, p *app.ProducerConfig) {
 			e.set(slices.ContainsFunc(p.Variants, func(v app.Variant) bool { return !v.Content.Persistent }), "persistent", true)
 			for i, kind := range e.node.Get("mix").Elements() {
-				e.set(strings.EqualFold(kind.Get("persistent").String(), "false"), fmt.Sprintf("mix.%d.persistent", i), true)
+				e.set(kind.Get("persistent").Is(false), fmt.Sprintf("mix.%d.persistent", i), true)
 			}
 		}),
 		onRelays(func(e entry, prefix string, r *app.Onward) {
